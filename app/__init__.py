@@ -1,0 +1,3 @@
+"""cltriage: triage for OpenCL failures."""
+
+__version__ = "0.1.0"
