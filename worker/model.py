@@ -1,0 +1,203 @@
+"""Targets, jobs, their results and the reproduction made of them. Each converts to and from plain JSON values."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from app import __version__
+from app.classifiers.model import Diagnosis, Platform
+from worker.program import Program
+from worker.records import Record
+
+State = Literal["queued", "running", "done", "failed"]
+Verdict = Literal["reproduced", "fails", "builds", "crashed", "timeout", "unavailable"]
+
+DEVICE_TARGET = "reporter-device"
+"""The target that plays each device of a report's clinfo."""
+
+FAILURES: tuple[Verdict, ...] = ("reproduced", "fails", "crashed", "timeout")
+"""The verdicts of a compiler that was tried and did not build the kernel."""
+
+
+def digest(value: object) -> str:
+    """A hash of plain JSON values."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Target(Record):
+    """One compiler that a worker can build on: a real driver, or an emulation marked as one."""
+
+    id: str
+    driver: str
+    emulated: bool
+    name: str
+    """For people, such as "PoCL 3.0"."""
+    detail: str = ""
+    """The device, or what is emulated and how."""
+    build: str = ""
+    """Changes whenever the compiler does, so that a stored result is not reused for another one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request(Record):
+    """What one report asks to have built. `worker.planning.prepare` makes it."""
+
+    program: Program
+    reported: Diagnosis | None = None
+    """The failure that the paste shows, without its lines; None if it shows none that a build could repeat."""
+    driver: str | None = None
+    """The reporter's compiler, where the paste names it."""
+    platforms: list[Platform] = field(default_factory=list)
+    origin: Literal["kernel", "log", "probe"] = "kernel"
+    """Where the source came from: submitted, printed in the log, or made up from the log's facts."""
+    reduce: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Change(Record):
+    """A mended program that built on the target where the original failed."""
+
+    title: str
+    families: list[str]
+    program: Program
+    diff: str
+    caveat: str | None = None
+
+    @property
+    def id(self) -> str:
+        """The same for the same program, whichever target led to it."""
+        return digest(asdict(self.program))[:16]
+
+
+@dataclass(frozen=True, slots=True)
+class Job(Record):
+    """One target's work: build and mend a program, check other targets' fixes, or reduce."""
+
+    kind: Literal["build", "check", "reduce"]
+    queue: str
+    """The id of the listed target whose worker takes this job."""
+    target: Target
+    """What is built on: that listed target, or one device that it emulates."""
+    program: Program
+    reported: Diagnosis | None = None
+    platform: Platform | None = None
+    """The platform, with its one device, that `DEVICE_TARGET` is to play."""
+    mend: bool = True
+    candidates: dict[str, Program] = field(default_factory=dict)
+    """The programs that a check builds, by `Change.id`."""
+
+    @property
+    def id(self) -> str:
+        """Unique within a reproduction."""
+        return f"{self.kind}:{self.target.id}"
+
+    def key(self, scope: str) -> str:
+        """Jobs with one key have one result. It covers the scope, all that the job holds and cltriage's version."""
+        return digest([__version__, scope, self.to_dict()])
+
+
+@dataclass(frozen=True, slots=True)
+class Progress(Record):
+    """How far a reduction has come. Sizes are bytes of source."""
+
+    builds: int
+    size: int
+    original_size: int
+
+
+@dataclass(frozen=True, slots=True)
+class JobResult(Record):
+    """What came of a job. Logs are redacted."""
+
+    verdict: Verdict
+    log: str = ""
+    family: str | None = None
+    seconds: float = 0.0
+    """How long the first build took."""
+    changes: list[Change] = field(default_factory=list)
+    checks: dict[str, bool] = field(default_factory=dict)
+    """Whether each candidate of a check built."""
+    reduced: Program | None = None
+    complete: bool = True
+    """False if a crash or a time limit cut any part of the work short."""
+
+    @property
+    def reusable(self) -> bool:
+        """Whether a later job with the same key may be answered with this."""
+        return self.complete and self.verdict in ("reproduced", "fails", "builds")
+
+    @classmethod
+    def unavailable(cls, reason: str) -> JobResult:
+        """The result of a job that could not be run. `reason` is a sentence, shown as its log."""
+        return cls("unavailable", log=reason)
+
+
+@dataclass(frozen=True, slots=True)
+class Build(Record):
+    """A row of the table of targets."""
+
+    target: str
+    driver: str
+    emulated: bool
+    log: str
+    family: str | None
+    verdict: Verdict
+    name: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Fix(Record):
+    """A change that turns a failure into a build. That proves it compiles, not that it computes the same."""
+
+    title: str
+    kernel: str
+    options: str
+    diff: str
+    proven_on: list[str]
+    """Targets that failed before and build after."""
+    breaks: list[str] = field(default_factory=list)
+    """Targets that built before and fail after."""
+    still_fails: list[str] = field(default_factory=list)
+    """Targets that fail before and after."""
+    caveat: str | None = None
+    families: list[str] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+    """The headers that the fix changes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reproduction(Record):
+    """A kernel and options built on targets, with a verdict each and the fixes proven. Backticks mark code."""
+
+    state: State
+    builds: list[Build] = field(default_factory=list)
+    fixes: list[Fix] = field(default_factory=list)
+    probe: bool = False
+    reduced: str | None = None
+    summary: str = ""
+    """The verdict in words; while jobs are left, how far they are."""
+    untested: str | None = None
+    """Says that the reporter's own compiler was not among the targets."""
+    notes: list[str] = field(default_factory=list)
+    """What else the reader should know: a probe was built, options were withheld, nothing could be reduced."""
+    options: str = ""
+    probe_source: str | None = None
+    pending: list[Target] = field(default_factory=list)
+    """Targets whose first build has no verdict yet."""
+    reduced_options: str | None = None
+    reduced_headers: dict[str, str] = field(default_factory=dict)
+    reduced_on: str | None = None
+    progress: Progress | None = None
+    """Set while a reduction is queued or running."""
+    off: str | None = None
+    """Why nothing could be built here. The state is then "failed"."""
+
+    @classmethod
+    def turned_off(cls, reason: str) -> Reproduction:
+        """The reproduction of a service that cannot build. `reason` is a sentence."""
+        return cls("failed", summary=f"The kernel was not built. {reason}", off=reason)
