@@ -1,0 +1,73 @@
+"""Who is asking, and what each role may do."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from app.services.context import Context
+from app.services.errors import Forbidden, Unauthenticated
+
+Role = Literal["anonymous", "submit", "maintain"]
+Origin = Literal["anonymous", "token", "tracker", "operator"]
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Who is asking. `Caller(client=address)` is a stranger; `tokens.authenticate` makes a token's caller."""
+
+    role: Role = "anonymous"
+    name: str | None = None
+    """The token's name or the tracker's user, as an issue's history shows it."""
+    origin: Origin = "anonymous"
+    """Recorded on each report. A bot quotes only reports whose origin is not anonymous."""
+    client: str | None = None
+    """The network address. It is never stored as it is."""
+
+    @classmethod
+    def tracker(cls, name: str = "bot") -> "Caller":
+        """The bot, acting for itself or for a tracker's user whose rights it has checked."""
+        return cls("maintain", name, "tracker")
+
+    @classmethod
+    def operator(cls) -> "Caller":
+        """Whoever runs commands on the server, and so holds the database anyway."""
+        return cls("maintain", "operator", "operator")
+
+    @property
+    def maintains(self) -> bool:
+        """Whether the caller curates issues and sees private reports."""
+        return self.role == "maintain"
+
+    @property
+    def signed_in(self) -> bool:
+        """Whether the caller has any role."""
+        return self.role != "anonymous"
+
+    @property
+    def owner(self) -> str | None:
+        """Whose reports this caller's are. A new token with a revoked token's name takes over its reports."""
+        if self.origin == "token":
+            return f"token:{self.name}"
+        return None if self.origin == "anonymous" else self.origin
+
+
+ANONYMOUS = Caller()
+
+
+def require_reader(ctx: Context, caller: Caller) -> None:
+    """Refuse strangers on a closed site."""
+    if ctx.settings.closed and not caller.signed_in:
+        raise Unauthenticated("This site is closed to anonymous readers. Sign in with a token.")
+
+
+def require_token(caller: Caller) -> None:
+    """Refuse callers without a role."""
+    if not caller.signed_in:
+        raise Unauthenticated("This needs a token.")
+
+
+def require_maintainer(caller: Caller) -> None:
+    """Refuse all but maintainers."""
+    if not caller.signed_in:
+        raise Unauthenticated("This needs a maintainer's token.")
+    if not caller.maintains:
+        raise Forbidden("This needs a maintainer's token; yours may only submit.")

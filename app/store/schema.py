@@ -1,0 +1,226 @@
+"""The tables of reports, issues and access. Other modules of `app.store` add theirs to `metadata`.
+
+An export holds every table of `metadata`, but for those marked `info=TRANSIENT`.
+"""
+
+from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, MetaData, Table, text
+
+from app.store.types import BigId, Json, SafeText, Timestamp
+
+metadata = MetaData()
+TRANSIENT = {"transient": True}
+
+site = Table(
+    "site",
+    metadata,
+    Column("name", SafeText, primary_key=True),
+    Column("value", SafeText, nullable=False),
+    info=TRANSIENT,
+)
+
+# A merge only redirects. Fingerprints, remedies, votes, terms and history stay with the issue that they were given
+# to, and are read through `root_id`; that is what lets any merge be undone exactly.
+issues = Table(
+    "issues",
+    metadata,
+    Column("id", BigId, primary_key=True, autoincrement=False),
+    Column("merged_into", BigId),
+    Column("root_id", BigId, nullable=False),  # Where the chain of merges ends; its own id if it is not merged.
+    Column("scope", SafeText, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("report_count", Integer, nullable=False),
+    Column("first_seen", Timestamp, nullable=False),
+    Column("last_seen", Timestamp, nullable=False),
+    # Read from its earliest reports:
+    Column("sample_id", SafeText),
+    Column("read_title", SafeText, nullable=False),
+    Column("trusted_title", SafeText),  # As read from a report that is not anonymous.
+    Column("read_family", SafeText),
+    Column("project", SafeText),
+    Column("driver", SafeText),
+    Column("term_count", Integer, nullable=False),
+    # Decided by hand:
+    Column("title", SafeText),
+    Column("family", SafeText),
+    Column("state", SafeText, nullable=False),
+    Column("note", SafeText),
+    Column("fixed_in", SafeText),
+    Column("fixed_in_part", SafeText),
+    Column("resolved_at", Timestamp),
+    Column("upstream_url", SafeText),
+    Column("advised", Boolean, nullable=False),  # False spares the queries for remedies and votes.
+    Index("issues_by_root", "root_id"),
+    Index("issues_by_count", "private", "report_count", "id"),
+    Index("issues_by_last_seen", "private", "last_seen", "id"),
+    Index("issues_by_first_seen", "private", "first_seen", "id"),
+    Index("issues_by_state", "state"),
+    Index("issues_by_family", "family"),
+    Index("issues_by_read_family", "read_family"),
+)
+
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    Column("scope", SafeText, primary_key=True),
+    Column("fingerprint", SafeText, primary_key=True),
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), nullable=False),
+    Index("fingerprints_by_issue", "issue_id"),
+    sqlite_with_rowid=False,
+)
+
+reports = Table(
+    "reports",
+    metadata,
+    Column("id", SafeText, primary_key=True),
+    Column("created_at", Timestamp, nullable=False),
+    Column("updated_at", Timestamp, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("origin", SafeText, nullable=False),
+    Column("owner", SafeText),
+    Column("edit_hash", SafeText, nullable=False),
+    Column("title", SafeText),
+    Column("url", SafeText),
+    Column("given_project", SafeText),
+    Column("project", SafeText),  # The given project, else the application that the log names.
+    Column("scope", SafeText, nullable=False),
+    Column("fingerprint", SafeText),
+    Column("home_id", BigId),  # The issue that it was put in.
+    Column("issue_id", BigId, ForeignKey("issues.id")),  # The root of its home: the issue that shows it.
+    Column("pinned", Boolean, nullable=False),
+    Column("family", SafeText),
+    Column("driver", SafeText),
+    Column("driver_version", SafeText),
+    Column("device", SafeText),
+    Column("os", SafeText),
+    Column("version", SafeText),
+    Column("rules_version", SafeText, nullable=False),
+    Index("reports_by_issue", "issue_id", "created_at", "id"),
+    Index("reports_by_age", "updated_at"),
+    Index("reports_by_url", "url", sqlite_where=text("owner IS NOT NULL"), postgresql_where=text("owner IS NOT NULL")),
+)
+
+report_contents = Table(
+    "report_contents",
+    metadata,
+    Column("report_id", SafeText, ForeignKey("reports.id", ondelete="CASCADE"), primary_key=True),
+    Column("diagnosis", Json, nullable=False),
+    Column("from_build", Boolean, nullable=False),  # The diagnosis was read from `build_log`.
+    Column("has_kernel", Boolean, nullable=False),
+    Column("options", SafeText),
+    Column("patterns", Json),  # The project's own families, so that a regroup reads the report as the bot did.
+    Column("headers", Json),
+    Column("kernel", Json),  # JSON, because a stray NUL may be the very bug.
+    Column("build_log", SafeText),
+    Column("text", SafeText, nullable=False),
+)
+
+submission_keys = Table(
+    "submission_keys",
+    metadata,
+    Column("key", SafeText, primary_key=True),
+    Column("request_hash", SafeText, nullable=False),
+    Column("report_id", SafeText, ForeignKey("reports.id", ondelete="CASCADE"), nullable=False),
+    Index("submission_keys_by_report", "report_id"),
+)
+
+issue_counts = Table(
+    "issue_counts",
+    metadata,
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True),
+    Column("dimension", SafeText, primary_key=True),
+    Column("value", SafeText, primary_key=True),
+    Column("reports", Integer, nullable=False),
+    Index("issue_counts_by_value", "dimension", "value"),
+    sqlite_with_rowid=False,
+)
+
+issue_terms = Table(
+    "issue_terms",
+    metadata,
+    Column("realm", SafeText, primary_key=True),  # Empty for public issues, else the private scope.
+    Column("term", SafeText, primary_key=True),
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True),
+    Index("issue_terms_by_issue", "issue_id"),
+    sqlite_with_rowid=False,
+)
+
+# The first migration puts each database's own full-text index on `words`.
+issue_words = Table(
+    "issue_words",
+    metadata,
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("words", SafeText, nullable=False),
+)
+
+issue_events = Table(
+    "issue_events",
+    metadata,
+    Column("id", BigId, primary_key=True),
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("actor", SafeText),  # Null: the service itself.
+    Column("kind", SafeText, nullable=False),
+    Column("summary", SafeText, nullable=False),
+    Column("other_id", BigId),  # The second issue of a merge, a split or a move.
+    Column("undo", Json),  # What it takes to go back; null where there is no way back.
+    Column("undone", Boolean, nullable=False),
+    Index("issue_events_by_issue", "issue_id"),
+    Index("issue_events_by_other", "other_id"),
+)
+
+remedies = Table(
+    "remedies",
+    metadata,
+    Column("id", BigId, primary_key=True),
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("author", SafeText),
+    Column("title", SafeText, nullable=False),
+    Column("detail", SafeText, nullable=False),
+    Column("command", SafeText),
+    Column("removed", Boolean, nullable=False),
+    Index("remedies_by_issue", "issue_id"),
+)
+
+# A vote belongs to an issue, or to a report that has none.
+votes = Table(
+    "votes",
+    metadata,
+    Column("id", BigId, primary_key=True),
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE")),
+    Column("report_id", SafeText, ForeignKey("reports.id", ondelete="CASCADE")),
+    Column("remedy", SafeText, nullable=False),
+    Column("voter", SafeText, nullable=False),
+    Index("votes_by_issue", "issue_id", "remedy", "voter"),
+    Index("votes_by_report", "report_id"),
+)
+
+disputes = Table(
+    "disputes",
+    metadata,
+    Column("report_id", SafeText, ForeignKey("reports.id", ondelete="CASCADE"), primary_key=True),
+    Column("voter", SafeText, primary_key=True),
+    Column("created_at", Timestamp, nullable=False),
+    Column("note", SafeText),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", SafeText, primary_key=True),
+    Column("name", SafeText, nullable=False),
+    Column("role", SafeText, nullable=False),
+    Column("secret_hash", SafeText, nullable=False),
+    Column("created_at", Timestamp, nullable=False),
+    Column("revoked_at", Timestamp),
+    Index("tokens_by_hash", "secret_hash", unique=True),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("secret_hash", SafeText, primary_key=True),
+    Column("token_id", SafeText, ForeignKey("tokens.id", ondelete="CASCADE"), nullable=False),
+    Column("expires_at", Timestamp, nullable=False),
+    info=TRANSIENT,
+)
