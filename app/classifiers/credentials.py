@@ -7,8 +7,10 @@ backtrack, which keeps the time linear.
 
 import re
 from collections.abc import Iterator
-from string import ascii_letters, digits
+from functools import cache
 from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick
 
 COLOUR = r"(?:(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|\\e)\[[0-9;]{0,20}[mK]){0,4}"
 """Terminal colour codes, raw or escaped, that may stand between the parts of anything private."""
@@ -24,9 +26,9 @@ class Secret(NamedTuple):
 
 # A token's literal beginning, and the pattern of its rest.
 _TOKENS = {
-    "gh": r"[pousr]_[A-Za-z0-9]{20,}",
+    **dict.fromkeys(["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], r"[A-Za-z0-9]{20,}"),
     "github_pat_": r"\w{20,}",
-    "gl": r"(?:pat|ptt|rt|dt|cbt)-[\w.-]{19,}\w",
+    **dict.fromkeys(["glpat-", "glptt-", "glrt-", "gldt-", "glcbt-"], r"[\w.-]{19,}\w"),
     "xox": r"[abeprs]-[\w-]{10,}",
     "hooks.slack.com/services/": r"[\w/]{20,}",
     "AKIA": r"[A-Z0-9]{16}(?![A-Za-z0-9])",
@@ -69,14 +71,13 @@ _HEADERS = {
     "bearer ": r"bearer (?=[\w.~+/=-]{0,40}\d)([\w.~+/=-]{12,})",
     "cookie:": r"cookie:[ \t]{0,9}([\w.-]{1,80}=[^\r\n\"'\\]+)",
 }
-_POOL_WORDS = ("stratum", "pool")
 _POOL_LOGIN = (
     r"(?:[ \t]--?(?:u|p|user|pass|e?wal|e?psw|userpass)[ =]|\b(?:user|login|worker)(?:name)?[:=] ?"
     r"|\\?\"(?:user|login|rig-id)\\?\" ?: ?\\?\"|authorized? (?:as )?worker )([\w@+][^\s\"'\\,\x1b]{0,200})"
 )
-_POOL = r"stratum|pool[\w.-]{0,60}:\d{3,5}|\"pools?(?:_list)?\\?\""
+_POOLS = {"stratum": "stratum", "pool": r'pool(?:[\w.-]{0,60}:\d{3,5}|(?:s|_list)\\?")'}
 
-_ALPHANUMERIC = bytes(ord("a" if chr(code) in ascii_letters + digits else " ") for code in range(256))
+_ALPHANUMERIC = bytes(ord("a" if chr(code).isalnum() else " ") for code in range(256))
 _BASE58 = "[1-9A-HJ-NP-Za-km-z]"
 _WALLET = (
     r"(?:(?<=[\[;])\d{0,3}m|(?<=\\)[nt])?"  # The end of a colour code or of an escape may be glued to the address.
@@ -87,8 +88,10 @@ _WALLET = (
 
 def find_secrets(text: str) -> Iterator[Secret]:
     """Every credential in the text, in no order. Spans may overlap, and none holds a line end."""
-    # "İ" is the one letter whose lower case is longer, which would shift every position after it.
-    lower = text.replace("İ", "I").lower()
+    # One byte a character is searched several times faster, and lowering its case moves no position.
+    if not text.isascii():
+        text = text.encode("ascii", "replace").decode()
+    lower = text.lower()
     yield from _tokens(text)
     yield from _url_logins(text)
     yield from _private_keys(text)
@@ -98,12 +101,16 @@ def find_secrets(text: str) -> Iterator[Secret]:
     yield from _wallets(text)
 
 
+@cache
+def _token_starts() -> AhoCorasick:
+    return AhoCorasick(list(_TOKENS))
+
+
 def _tokens(text: str) -> Iterator[Secret]:
-    for start, rest in _TOKENS.items():
-        if start in text:
-            for match in re.finditer(start + rest, text):
-                if re.search(_WORD_START, text[max(match.start() - 6, 0) : match.start()]):
-                    yield Secret(*match.span(), certain=True)
+    for start in set(_token_starts().find_matches_as_strings(text)):
+        for match in re.finditer(start + _TOKENS[start], text):
+            if re.search(_WORD_START, text[max(match.start() - 6, 0) : match.start()]):
+                yield Secret(*match.span(), certain=True)
 
 
 def _url_logins(text: str) -> Iterator[Secret]:
@@ -124,15 +131,18 @@ def _keyed_values(text: str, lower: str) -> Iterator[Secret]:
     for word, key in _KEYS.items():
         if word not in lower:
             continue
-        # The look-ahead lets one key's rejected value be the next key: "token: password=x".
+        hidden_to = 0
         for match in re.finditer(f"{key}(?={_VALUE})", lower):
+            if match.start() < hidden_to:
+                continue
             start, end = match.span("quoted" if match["quoted"] else "bare")
             name = re.split(r"[^\w-]", text[max(match.start() - 40, 0) : match.end()])[-1]
             value, after = text[start:end], text[end : end + 40]
             if not match["quoted"] and match["gap"] == "=":
                 value = value.partition(";")[0] if re.search(r";\w+=", value) else value
             if _is_private(word, name, match["gap"], value, bool(match["quoted"]), after):
-                yield Secret(start, start + len(value), certain=word != "wallet" and _looks_random(value))
+                hidden_to = start + len(value)
+                yield Secret(start, hidden_to, certain=word != "wallet" and _looks_random(value))
 
 
 def _is_private(word: str, name: str, gap: str, value: str, quoted: bool, after: str) -> bool:
@@ -178,28 +188,26 @@ def _headers(lower: str) -> Iterator[Secret]:
 
 def _pool_logins(lower: str) -> Iterator[Secret]:
     """A miner's login, which is a wallet or an account, on or just after a line that names a pool."""
-    if not any(word in lower for word in _POOL_WORDS):
-        return
-    pool, login = re.compile(_POOL), re.compile(_POOL_LOGIN)
-    done = 0
-    while found := pool.search(lower, done):
-        start = max(lower.rfind("\n", done, found.start()), done)
-        done = _end_of_lines(lower, found.end(), 8 if found[0].startswith('"') else 1)
-        for match in login.finditer(lower, start, done):
-            yield Secret(*match.span(1), certain=False)
+    for word, pattern in _POOLS.items():
+        done = 0 if word in lower else len(lower)
+        while done < len(lower) and (found := re.compile(pattern).search(lower, done)):
+            start = max(lower.rfind("\n", done, found.start()), done)
+            done = _end_of_lines(lower, found.end(), 8 if found[0].endswith('"') else 1)
+            for match in re.compile(_POOL_LOGIN).finditer(lower, start, done):
+                yield Secret(*match.span(1), certain=False)
 
 
 def _end_of_lines(text: str, position: int, count: int) -> int:
     for _ in range(count):
-        position = text.find("\n", position + 1)
-        if position < 0:
+        position = text.find("\n", position) + 1
+        if not position:
             return len(text)
     return position
 
 
 def _wallets(text: str) -> Iterator[Secret]:
     """Addresses share no literal, but each is a long run of letters and digits, which a byte search finds fast."""
-    shape = text.encode("ascii", "replace").translate(_ALPHANUMERIC) + b" "
+    shape = text.encode().translate(_ALPHANUMERIC) + b" "
     end = 0
     while (start := shape.find(b"a" * 26, end)) >= 0:
         end = shape.find(b" ", start)

@@ -36,7 +36,7 @@ _PROMPT_END = (
     rf": ?{COLOUR}[~/]|:[^\s$#]{{0,80}}[$#]|\)-\[|[$#%>] |\]?[$#]"  # user@host:~$
     rf"| {COLOUR}(?:~|MINGW|MSYS|UCRT|CLANG|[^\s\]]{{1,80}}+{COLOUR}(?:\]{COLOUR}[$#%]| [$#%](?!\S))|/\S{{0,80}}>)))"
 )
-_AFTER_AT = rf"[@㉿]{COLOUR}(?:{_MAIL_DOMAIN}|{_PROMPT_END}|(?P<remote>[A-Za-z0-9][\w.-]{{0,63}}+))"
+_AFTER_AT = rf"@{COLOUR}(?:{_MAIL_DOMAIN}|{_PROMPT_END}|(?P<remote>[A-Za-z0-9][\w.-]{{0,63}}+))"
 _BEFORE_AT = rf"(?:.*(?:[\[;]\d{{0,3}}[mK](?=\w)|\\[nrt]|[^\w.%+-])|^)(?P<name>\w[\w.%+-]{{0,63}}){COLOUR}"
 _NOT_MAIL = {"cpp", "hpp", "cxx", "dll", "exe", "dylib", "obj", "lib", "png", "service", "socket", "slice", "tmp"}
 _FILE_OR_COUNTRY = {"cl", "cc", "py", "rs", "so", "go", "jl", "cu", "java"}
@@ -46,10 +46,10 @@ def redact(text: str) -> str:
     """The text without credentials, wallet and e-mail addresses, prompts' names and home folders' names."""
     text = _edited(text, ((secret.start, secret.end, HIDDEN) for secret in find_secrets(text)))
     for literal, pattern in _HOMES:
-        if literal in text:
+        if literal[0] in text and literal in text:  # One character is found faster still.
             text = re.sub(pattern, _home_of_user, text)
     if "@" in text or "㉿" in text:
-        text = _edited(text, _addresses(text))
+        text = _edited(text, _addresses(text.replace("㉿", "@")))
     return text
 
 
