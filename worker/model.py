@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
@@ -25,6 +26,12 @@ FAILURES: tuple[Verdict, ...] = ("reproduced", "fails", "crashed", "timeout")
 def digest(value: object) -> str:
     """A hash of plain JSON values."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def slug(name: str) -> str:
+    """A device's name as part of a target's id."""
+    words = re.findall(r"[a-z0-9]+", re.sub(r"\((?:r|tm)\)|@.*", " ", name.lower()))
+    return "-".join(words)[:40].rstrip("-") or "unnamed"
 
 
 @dataclass(frozen=True, slots=True)

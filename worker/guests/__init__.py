@@ -1,0 +1,1 @@
+"""What runs inside the sandbox: an OpenCL driver, or clang."""

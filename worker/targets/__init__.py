@@ -1,0 +1,1 @@
+"""Finds this machine's compilers. `discovery.discover` is the way in."""

@@ -1,0 +1,103 @@
+"""What is known of each OpenCL driver: its name, the environment that it needs, and what its sandbox must allow."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from worker.model import Target, slug
+from worker.sandbox.spec import Spec
+from worker.targets.config import Installation
+from worker.targets.toolchain import SYSTEM_PATHS, Toolchain, base_environment, in_system, paths_around, stamp
+
+_BY_PLATFORM = {
+    "Portable Computing Language": ("pocl", "PoCL"),
+    "rusticl": ("rusticl", "Mesa rusticl"),
+    "Clover": ("clover", "Mesa Clover"),
+    "Oclgrind": ("oclgrind", "Oclgrind"),
+    "NVIDIA": ("nvidia", "NVIDIA"),
+    "AMD Accelerated": ("amd-rocm", "AMD ROCm"),
+    "Intel Gen OCL": ("beignet", "Beignet"),
+    "Intel(R) OpenCL": ("intel-gpu", "Intel's GPU runtime"),
+}
+_BY_LIBRARY = {
+    # PoCL fixes its cache's path when it starts, so the path must lead each fork to a folder of its own.
+    "pocl": {
+        "POCL_CACHE_DIR": "/proc/self/cwd/.cache",
+        "POCL_KERNEL_CACHE": "0",
+        "POCL_DEVICES": "pthread",
+        "POCL_MAX_PTHREAD_COUNT": "1",
+    },
+    "rusticl": {"RUSTICL_ENABLE": "llvmpipe,radeonsi,iris", "LP_NUM_THREADS": "0", "MESA_SHADER_CACHE_DISABLE": "true"},
+    "mesa": {"MESA_SHADER_CACHE_DISABLE": "true"},
+    "nvidia": {"CUDA_CACHE_DISABLE": "1"},
+}
+_PYOPENCL = {"OPENBLAS_NUM_THREADS": "1", "PYOPENCL_NO_CACHE": "1"}
+_SURVIVE_A_FORK = ("pocl", "rusticl", "oclgrind")
+_HARDWARE_FACTS = ("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system")
+_READ_AT_START = (
+    *("/sys", "/proc/driver", "/proc/devices", "/proc/modules", "/proc/sys/vm", "/dev/urandom"),
+    *("/proc/self/maps", "/proc/self/status", "/proc/self/cmdline"),
+)
+
+
+def gpu_files() -> tuple[str, ...]:
+    """The device files through which drivers reach this machine's GPUs."""
+    patterns = ("nvidia*", "dri", "kfd", "dxg")
+    return tuple(str(path) for pattern in patterns for path in sorted(Path("/dev").glob(pattern)))
+
+
+def environment(installation: Installation) -> dict[str, str]:
+    """The whole environment of a process that loads this driver and no other."""
+    library = installation.library
+    variables = base_environment() | _PYOPENCL | {"OCL_ICD_VENDORS": library}
+    for word, needed in _BY_LIBRARY.items():
+        if word in Path(library).name.lower():
+            variables |= needed
+    if "/" in library and not in_system(library) and not _from_wheel(library):
+        folders = (str(Path(library).parent), variables.get("LD_LIBRARY_PATH"))
+        variables["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))
+    return variables | installation.environment
+
+
+def toolchain(installation: Installation, path: str, device: dict[str, Any]) -> Toolchain:
+    """The target for one device of the driver at `path`, as `worker.guests.driver.describe` gives it."""
+    target = _target(device, path)
+    on_cpu = device["cpu"]
+    links = target.driver == "pocl" and on_cpu
+    spec = Spec(
+        guest="worker.guests.driver",
+        config={"platform": device["place"][0], "device": device["place"][1], "links": links},
+        environment=environment(installation),
+        readable=(*SYSTEM_PATHS, *_HARDWARE_FACTS, *_own_paths(path), *installation.readable),
+        devices=() if on_cpu else gpu_files(),
+        startup=_READ_AT_START,
+        forkable=on_cpu and target.driver in _SURVIVE_A_FORK,
+    )
+    return Toolchain(target, spec)
+
+
+def _target(device: dict[str, Any], path: str) -> Target:
+    known = (names for start, names in _BY_PLATFORM.items() if device["platform"].startswith(start))
+    driver, title = next(known, ("other", device["platform"]))
+    if driver == "intel-gpu" and device["cpu"]:
+        driver, title = "intel-cpu", "Intel's CPU runtime"
+    version = match[0] if (match := re.search(r"\d+\.\d+", device["version"])) else ""
+    if not device["cpu"] or driver == "other":
+        name = slug(device["name"])
+        name = name if driver == "other" or name.startswith(driver) else f"{driver}-{name}"
+    else:
+        name = f"{driver}-{version}" if driver == "pocl" else driver
+    build = f"{device['version']} {device['name']} {stamp(path, shutil.which('ld', path='/usr/bin:/bin'))}"
+    return Target(name, driver, False, f"{title} {version}".strip(), device["name"], build)
+
+
+def _from_wheel(library: str) -> bool:
+    return Path(library).parent.match("pyopencl/.libs")
+
+
+def _own_paths(library: str) -> tuple[str, ...]:
+    if _from_wheel(library):
+        return str(Path(library).parent), str(Path(library).parents[2] / "pocl_binary_distribution/.libs")
+    return paths_around(library)
