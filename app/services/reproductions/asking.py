@@ -1,0 +1,135 @@
+"""Asking for a reproduction, for a reduction, or for another try."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from app.classifiers.model import Diagnosis
+from app.services.access import Caller, may_edit, pseudonym, require_reader
+from app.services.context import Context
+from app.services.errors import Conflict, Forbidden, NotFound, Unavailable
+from app.services.reproductions import rounds
+from app.services.reproductions.carriers import TURNED_OFF
+from app.services.reproductions.hub import Hub
+from app.services.reproductions.settings import QueueSettings
+from app.services.reproductions.views import ReproductionView, view
+from app.store import jobs, ledger, reports
+from app.store.database import after_commit
+from worker.model import Reproduction, Request
+from worker.planning import prepare
+
+
+def request(
+    ctx: Context,
+    connection: Connection,
+    *,
+    report_id: str,
+    scope: str,
+    submitter: str,
+    diagnosis: Diagnosis,
+    text: str,
+    kernel: str | None,
+    options: str | None,
+    headers: Mapping[str, str] | None,
+    replace: bool = False,
+) -> ReproductionView | None:
+    """Queue a report's reproduction, inside the transaction that stores the report.
+
+    `diagnosis` is that of the paste alone. A new report with nothing to build costs no query. With `replace`, the
+    report's earlier jobs are superseded: whatever their workers still send is dropped.
+    """
+    wanted = prepare(diagnosis, text=text, kernel=kernel, options=options, headers=headers)
+    if replace:
+        if wanted and (kept := _unchanged(connection, report_id, scope, wanted)):
+            return kept
+        ledger.remove(connection, report_id)
+    return _open(ctx, connection, report_id, scope, submitter, wanted) if wanted else None
+
+
+def retry(ctx: Context, caller: Caller, report_id: str) -> ReproductionView:
+    """Build a report again, on the targets that are served now. While it is still being built, do nothing."""
+    submitter = pseudonym(ctx, caller)
+    with ctx.database.write() as connection:
+        current = _editable(ctx, connection, caller, report_id)
+        if current.pending:
+            return current
+        if refusal := _refusal(ctx, connection, submitter):
+            raise Unavailable(refusal)
+        asked = ledger.asked(connection, report_id)
+        ledger.remove(connection, report_id)
+        return _open(ctx, connection, report_id, asked.scope, submitter, Request.from_dict(asked.request))
+
+
+def request_reduction(ctx: Context, caller: Caller, report_id: str) -> ReproductionView:
+    """Have the kernel reduced, at once or as soon as its builds are in. Asking twice changes nothing."""
+    submitter = pseudonym(ctx, caller)
+    with ctx.database.write() as connection:
+        current = _editable(ctx, connection, caller, report_id)
+        sheet = rounds.Sheet.load(connection, report_id)
+        if sheet.request.reduce:
+            return current
+        if sheet.request.origin == "probe":
+            raise Conflict("There is no kernel to reduce: what was built is a probe. Add your kernel to the report.")
+        if not current.pending:
+            if not current.can_reduce:
+                raise Conflict("There is nothing to reduce: no target showed the failure.")
+            if refusal := _refusal(ctx, connection, submitter):
+                raise Unavailable(refusal)
+            jobs.enqueue(connection, report_id, submitter, planned=True)
+        sheet.request = replace(sheet.request, reduce=True)
+        ledger.change(connection, report_id, request=sheet.request.to_dict())
+        if sheet.jobs:
+            rounds.advance(ctx, connection, sheet, started=current.state != "queued")
+        after_commit(connection, ctx.shared(Hub).wake)
+        return view(connection, report_id) or current
+
+
+def _open(
+    ctx: Context, connection: Connection, report_id: str, scope: str, submitter: str, wanted: Request
+) -> ReproductionView:
+    """Record a request. It is kept even when it is refused, for `retry`."""
+    if refusal := _refusal(ctx, connection, submitter):
+        result = rounds.not_built(wanted, refusal)
+    else:
+        result = Reproduction("queued", probe=wanted.origin == "probe", summary="Waiting for a worker.")
+    ledger.add(connection, report_id, scope, wanted.to_dict(), result.to_dict())
+    if not refusal:
+        jobs.enqueue(connection, report_id, submitter, planned=False)
+        after_commit(connection, ctx.shared(Hub).wake)
+    return ReproductionView(result)
+
+
+def _refusal(ctx: Context, connection: Connection, submitter: str) -> str | None:
+    """Why no more work is taken from this submitter now, if that is so."""
+    settings = ctx.configured(QueueSettings)
+    if not settings.reproduce:
+        return TURNED_OFF
+    total, own = jobs.load(connection, submitter)
+    if total >= settings.queue_limit:
+        return "The queue of builds is full. Ask for it again later."
+    if own >= settings.queue_limit_per_submitter:
+        return "Too many of this submitter's builds are waiting already. Ask for it again when they are done."
+    return None
+
+
+def _unchanged(connection: Connection, report_id: str, scope: str, wanted: Request) -> ReproductionView | None:
+    """The present reproduction, if it is under way and the change to the report does not touch it."""
+    current = view(connection, report_id)
+    if not current or not current.pending:
+        return None
+    asked = ledger.asked(connection, report_id)
+    same = asked.scope == scope and replace(Request.from_dict(asked.request), reduce=False) == wanted
+    return current if same else None
+
+
+def _editable(ctx: Context, connection: Connection, caller: Caller, report_id: str) -> ReproductionView:
+    require_reader(ctx, caller)
+    report = reports.get(connection, report_id)
+    if report is None:
+        raise NotFound("There is no such report.")
+    if not may_edit(caller, report):
+        raise Forbidden("Only the report's submitter, with its edit token, or a maintainer may ask for this.")
+    if current := view(connection, report_id):
+        return current
+    raise Conflict("This report has no kernel to build. Add one first.")

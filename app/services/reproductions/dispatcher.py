@@ -1,0 +1,200 @@
+"""The thread that keeps the ledger moving. Every web process runs one; the database keeps them from doubling work."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import InterfaceError, OperationalError
+
+from app.services.context import Context
+from app.services.errors import Unavailable
+from app.services.reproductions import leases, rounds
+from app.services.reproductions.carriers import open_carrier
+from app.services.reproductions.hub import Hub
+from app.services.reproductions.settings import QueueSettings
+from app.store import jobs
+from app.store.types import now
+from worker.carrier.model import Carrier, CarrierError, Event, Fleet
+from worker.model import JobResult
+
+log = logging.getLogger(__name__)
+
+TICK = 1.0
+"""Seconds between looks for what wakes nobody: leases that ran out, and work left by other processes."""
+BATCH = 20
+_FAULT = "The service failed while working on it; its log has the details."
+
+
+@contextmanager
+def running(ctx: Context) -> Iterator[None]:
+    """Do reproductions in the background while the block runs. Jobs cut short by its end cost no attempt."""
+    hub = ctx.shared(Hub)
+    hub.carrier = open_carrier(ctx, hub.inbox.put)
+    dispatcher = Dispatcher(ctx, hub.carrier)
+    thread = threading.Thread(target=dispatcher.run, name="dispatcher", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        dispatcher.stop()
+        thread.join()
+        hub.carrier = None
+
+
+class Dispatcher:
+    """Writes the carrier's events into the ledger, and hands the carrier the ledger's jobs."""
+
+    def __init__(self, ctx: Context, carrier: Carrier) -> None:
+        self._ctx, self._carrier = ctx, carrier
+        self._settings = ctx.configured(QueueSettings)
+        self._inbox = ctx.shared(Hub).inbox
+        self._events: list[Event] = []
+        self._stopping = threading.Event()
+        self._began = self._fleet_seen = time.monotonic()
+        self._target_seen: dict[str, float] = {}
+        # Renewals may be waiting to be heard, so after a start or an outage no lease is ended at once.
+        self._next_sweep = self._began + self._settings.job_lease_seconds / 2
+
+    def run(self) -> None:
+        """Work until `stop`, outliving any outage; then close the carrier."""
+        while not self._stopping.is_set():
+            try:
+                if not self.step():
+                    self._collect(TICK)
+            except Exception as error:
+                if isinstance(error, Unavailable | CarrierError):
+                    log.warning("Reproductions are paused. %s", error)
+                else:
+                    log.exception("Reproductions are paused by a fault in the service.")
+                self._stopping.wait(TICK)
+                self._next_sweep = time.monotonic() + self._settings.job_lease_seconds
+        cut_short = self._carrier.close()
+        with suppress(Unavailable):  # Then their leases run out instead.
+            self._hear()
+            if cut_short:
+                with self._ctx.database.write() as connection:
+                    leases.release(connection, cut_short)
+
+    def stop(self) -> None:
+        """Make `run` return soon."""
+        self._stopping.set()
+        self._inbox.put(None)
+
+    def step(self) -> bool:
+        """Do what can be done now. True if more may be left."""
+        self._hear()
+        fleet = self._carrier.fleet()
+        if fleet is None:
+            return False
+        more = self._plan(fleet)
+        self._sweep(fleet)
+        return self._dispatch() or more
+
+    def _collect(self, timeout: float) -> None:
+        """Empty the inbox, waiting up to `timeout` seconds for its first item."""
+        with suppress(queue.Empty):
+            while True:
+                if event := self._inbox.get(timeout=timeout):
+                    self._events.append(event)
+                timeout = 0
+
+    def _hear(self) -> None:
+        """An event is dropped only once it is committed, so an outage of the database loses none."""
+        self._collect(0)
+        while self._events:
+            event = self._events[0]
+            with self._ctx.database.write() as connection:
+                if job := jobs.get(connection, event.job):
+                    with self._contained(connection, job.report_id):
+                        leases.hear(self._ctx, connection, job, event)
+            del self._events[0]
+
+    def _plan(self, fleet: Fleet) -> bool:
+        if fleet.targets:
+            self._fleet_seen = time.monotonic()
+        elif not fleet.settled and time.monotonic() - self._fleet_seen < self._settings.worker_wait_seconds:
+            return False
+        with self._ctx.database.read() as connection:
+            unplanned = jobs.unplanned(connection, BATCH)
+        for report_id in unplanned:
+            with self._ctx.database.write() as connection, self._contained(connection, report_id):
+                if fleet.targets:
+                    rounds.plan(self._ctx, connection, report_id, fleet.targets)
+                elif jobs.begin_planning(connection, report_id):
+                    rounds.abandon(self._ctx, connection, report_id, fleet.reason or "")
+        return len(unplanned) == BATCH
+
+    def _dispatch(self) -> bool:
+        """Lease and send the next job for which there is room. True if there was one."""
+        with self._ctx.database.read() as connection:
+            waiting, leased = jobs.by_target(connection)
+        if not waiting.keys() & self._carrier.with_room(leased):
+            return False
+        delivery = None
+        with self._ctx.database.write() as connection:
+            job = jobs.next_in_line(connection, self._carrier.with_room(jobs.by_target(connection)[1]))
+            if job:
+                with self._contained(connection, job.report_id):
+                    delivery = leases.lease(self._ctx, connection, job)
+        if delivery:
+            self._send(delivery)
+        return job is not None
+
+    def _send(self, delivery: leases.Delivery) -> None:
+        try:
+            self._carrier.send(delivery.ticket, delivery.target, delivery.job)
+        except CarrierError:
+            with self._ctx.database.write() as connection:
+                leases.release(connection, [delivery.ticket])
+            raise
+
+    def _sweep(self, fleet: Fleet) -> None:
+        """Once a tick: take back the jobs of silent workers, and end those of targets that nobody serves."""
+        clock = time.monotonic()
+        self._target_seen |= dict.fromkeys(fleet.slots, clock)
+        if clock < self._next_sweep:
+            return
+        self._next_sweep = clock + TICK
+        with self._ctx.database.read() as connection:
+            expired, (waiting, _) = jobs.expired(connection, now()), jobs.by_target(connection)
+        if expired:
+            self._take_back()
+        for target in waiting.keys() - fleet.slots.keys():
+            if clock - self._target_seen.get(target, self._began) >= self._settings.worker_wait_seconds:
+                self._give_up(target, fleet.reason)
+
+    def _take_back(self) -> None:
+        with self._ctx.database.write() as connection:
+            for job in jobs.expired(connection, now()):
+                with self._contained(connection, job.report_id):
+                    if jobs.get(connection, job.id):
+                        leases.take_back(self._ctx, connection, job, begun=job.running)
+
+    def _give_up(self, target: str, reason: str | None) -> None:
+        result = JobResult.unavailable(f"No worker serves {target} now. {reason or ''}".strip())
+        while not self._stopping.is_set():
+            with self._ctx.database.write() as connection:
+                job = jobs.waiting_for(connection, target)
+                if not job:
+                    return
+                with self._contained(connection, job.report_id):
+                    rounds.accept(self._ctx, connection, job, result)
+
+    @contextmanager
+    def _contained(self, connection: Connection, report_id: str) -> Iterator[None]:
+        """Let a fault in the work on one reproduction end that one, rather than stop the queue for ever."""
+        savepoint = connection.begin_nested()
+        try:
+            yield
+        except (OperationalError, InterfaceError):
+            raise  # The database's own trouble, which passes.
+        except Exception:
+            log.exception("A reproduction was ended by a fault in the service.")
+            savepoint.rollback()
+            rounds.abandon(self._ctx, connection, report_id, _FAULT)
+        else:
+            savepoint.commit()

@@ -1,0 +1,30 @@
+"""What one process's services share with its dispatcher."""
+
+import queue
+from collections.abc import Callable
+
+from sqlalchemy import Connection
+
+from app.services.context import Context
+from worker.carrier.model import Carrier, Event
+
+Subscriber = Callable[[Connection, str], object]
+
+
+class Hub:
+    """Get a context's with `ctx.shared(Hub)`."""
+
+    def __init__(self, _: Context) -> None:
+        self.inbox: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+        self.carrier: Carrier | None = None
+        self.subscribers: list[Subscriber] = []
+
+    def wake(self) -> None:
+        """Have the dispatcher, if this process runs one, look for work now."""
+        if self.carrier:
+            self.inbox.put(None)
+
+
+def subscribe(ctx: Context, callback: Subscriber) -> None:
+    """Call `callback(connection, report_id)` inside each transaction that ends a reproduction or a reduction."""
+    ctx.shared(Hub).subscribers.append(callback)

@@ -1,0 +1,155 @@
+"""Moves a reproduction forward inside a write transaction: plans its rounds, takes results, and ends it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlalchemy import Connection
+from worker.assembly import assemble, deciding_build
+
+from app.services.context import Context
+from app.services.reproductions.hub import Hub
+from app.store import jobs, ledger
+from app.store.ledger import Record
+from worker import planning
+from worker.model import FAILURES, Job, JobResult, Reproduction, Request, Target
+
+
+@dataclass(slots=True)
+class Sheet:
+    """One reproduction, as the ledger holds it."""
+
+    report_id: str
+    scope: str
+    request: Request
+    jobs: list[Job] = field(default_factory=list)
+    results: dict[str, JobResult] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, connection: Connection, report_id: str) -> "Sheet":
+        """Read a reproduction that exists."""
+        asked = ledger.asked(connection, report_id)
+        sheet = cls(report_id, asked.scope, Request.from_dict(asked.request))
+        for row in ledger.jobs(connection, report_id):
+            sheet.jobs.append(Job.from_dict(whole_job(row.job, asked.request)))
+            if row.result is not None:
+                sheet.results[sheet.jobs[-1].id] = JobResult.from_dict(row.result)
+        return sheet
+
+    @property
+    def ended(self) -> bool:
+        """Whether every job has its result."""
+        return len(self.results) == len(self.jobs)
+
+    @property
+    def reducible(self) -> bool:
+        """Whether a reduction was not asked for, and asking would yield a job."""
+        if self.request.reduce or self.request.origin == "probe":
+            return False
+        wanted = planning.follow_ups(replace(self.request, reduce=True), self.jobs, self.results)
+        return any(job.kind == "reduce" for job in wanted)
+
+
+def whole_job(job: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
+    """A stored job with its program, which is kept only once where it is the request's."""
+    return {"program": request["program"]} | job
+
+
+def not_built(request: Request, reason: str) -> Reproduction:
+    """The reproduction of a request that no compiler saw. `reason` is a sentence."""
+    result = Reproduction.turned_off(reason)
+    if request.origin == "probe":
+        return replace(result, probe=True, summary=f"No probe kernel was built. {reason}")
+    return result
+
+
+def plan(ctx: Context, connection: Connection, report_id: str, targets: Sequence[Target]) -> None:
+    """Open the first round, unless another process has or the report is gone."""
+    if not jobs.begin_planning(connection, report_id):
+        return
+    sheet = Sheet.load(connection, report_id)
+    if first_round := planning.plan(sheet.request, targets):
+        _add(connection, sheet, first_round)
+        advance(ctx, connection, sheet, started=bool(sheet.results))
+    else:
+        abandon(ctx, connection, report_id, "No target here can build it.")
+
+
+def accept(ctx: Context, connection: Connection, job: Record, result: JobResult) -> None:
+    """End an open job with its one result."""
+    jobs.remove(connection, job.id)
+    ledger.put_result(connection, job.report_id, job.name, result.to_dict(), reusable=result.reusable)
+    advance(ctx, connection, Sheet.load(connection, job.report_id))
+
+
+def advance(ctx: Context, connection: Connection, sheet: Sheet, *, started: bool = True) -> None:
+    """Open the jobs that the results so far call for, show those results, and end the reproduction if none is left."""
+    while further := planning.follow_ups(sheet.request, sheet.jobs, sheet.results):
+        _add(connection, sheet, further)
+    result = assemble(sheet.request, sheet.jobs, sheet.results, started=started)
+    ledger.change(connection, sheet.report_id, result=result.to_dict(), reducible=sheet.ended and sheet.reducible)
+    if sheet.ended:
+        _end(ctx, connection, sheet.report_id, result)
+
+
+def abandon(ctx: Context, connection: Connection, report_id: str, reason: str) -> None:
+    """End an open reproduction without its remaining jobs. `reason` is a sentence for its readers."""
+    if not jobs.dequeue(connection, report_id):
+        return
+    result = Reproduction.from_dict(ledger.shown_result(connection, report_id))
+    if result.builds:
+        result = replace(result, state="failed", summary=reason, pending=[], progress=None)
+    else:
+        result = not_built(Request.from_dict(ledger.asked(connection, report_id).request), reason)
+    ledger.change(connection, report_id, result=result.to_dict(), reducible=False)
+    _tell_subscribers(ctx, connection, report_id)
+
+
+def _add(connection: Connection, sheet: Sheet, new: Sequence[Job]) -> None:
+    """Record jobs, and queue those that the store has no result for."""
+    rows, unanswered = [], []
+    for position, job in enumerate(new, len(sheet.jobs)):
+        key, values = job.key(sheet.scope), job.to_dict()
+        if job.program == sheet.request.program:
+            del values["program"]
+        if stored := ledger.stored_result(connection, key):
+            sheet.results[job.id] = JobResult.from_dict(stored)
+        else:
+            unanswered.append((job.id, position, job.queue))
+        row = {"name": job.id, "position": position, "reuse_key": key, "job": values, "result": stored}
+        rows.append(row | {"report_id": sheet.report_id})
+    sheet.jobs += new
+    ledger.add_jobs(connection, rows)
+    if unanswered:
+        jobs.add(connection, sheet.report_id, unanswered)
+
+
+def _end(ctx: Context, connection: Connection, report_id: str, result: Reproduction) -> None:
+    # Imported here because submitting a report imports this package.
+    from app.services.reports import diagnose_from_build
+
+    jobs.dequeue(connection, report_id)
+    if not result.probe and (build := deciding_build(result)):
+        diagnose_from_build(ctx, connection, report_id, build.log)
+    ledger.rank(connection, report_id, rank(result))
+    _tell_subscribers(ctx, connection, report_id)
+
+
+def rank(result: Reproduction) -> int | None:
+    """How well a reproduction shows its issue, or None if no compiler failed. Each merit outweighs all later ones."""
+    failures = [build for build in result.builds if build.verdict in FAILURES]
+    if not failures:
+        return None
+    merits = (
+        any(build.verdict == "reproduced" for build in failures),
+        not result.probe,
+        bool(result.fixes),
+        result.reduced is not None,
+        any(not build.emulated for build in failures),
+    )
+    return sum(merit << place for place, merit in enumerate(reversed(merits)))
+
+
+def _tell_subscribers(ctx: Context, connection: Connection, report_id: str) -> None:
+    for subscriber in ctx.shared(Hub).subscribers:
+        subscriber(connection, report_id)
