@@ -1,0 +1,96 @@
+"""The middleware that every request passes: who is asking, whether they may, and what happens when a route fails."""
+
+import asyncio
+import math
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.http import csrf, replies, sessions
+from app.http.problems import Problem
+from app.http.ratelimit import RateLimiter, client_key
+from app.http.settings import HttpSettings
+from app.http.visit import SCOPE_KEY, Visit, is_secure
+from app.services import access, tokens
+from app.services.context import Context
+from app.services.errors import Unauthenticated
+
+UNGUARDED = ("/healthz", "/readyz", "/static/", "/webhooks/")
+"""Open to all, at any rate. A webhook proves itself by its signature, and a tracker never sends a refused one again."""
+SIGN_IN = "/login"
+LARGE_BODIES = 4
+READ_COST = 0.1
+
+
+class Gate:
+    """Opens the visit, refuses what may not pass, and turns every error into a reply."""
+
+    def __init__(self, app: ASGIApp, ctx: Context) -> None:
+        self.app = app
+        self._ctx = ctx
+        self._places = asyncio.Semaphore(LARGE_BODIES)
+        rate = ctx.configured(HttpSettings).rate()
+        self._limiter = RateLimiter(rate) if rate else None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        client = client_key(scope["client"][0]) if scope.get("client") else None
+        visit = scope[SCOPE_KEY] = Visit(self._ctx, access.Caller(client=client), self._places)
+        request = Request(scope, receive)
+        started = False
+
+        async def protected_send(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                message["headers"] = replies.protected(message["headers"], secure=is_secure(request))
+            await send(message)
+
+        try:
+            if not scope["path"].startswith(UNGUARDED):
+                await self._admit(request, visit)
+            await self.app(scope, receive, protected_send)
+        except Exception as error:
+            if started:
+                raise
+            reply = await replies.error_reply(request, error)
+            await reply(scope, receive, protected_send)
+        finally:
+            visit.leave()
+        return None
+
+    async def _admit(self, request: Request, visit: Visit) -> None:
+        writes = request.method not in csrf.SAFE_METHODS
+        if (token := _bearer(request)) is not None:
+            try:
+                visit.caller = await run_in_threadpool(tokens.authenticate, self._ctx, token, visit.caller.client)
+            except Unauthenticated:
+                self._charge(visit, 1)
+                raise
+            return
+        if writes:
+            csrf.refuse_cross_site(request)
+        # The API has no form to carry a CSRF token, so there a cookie only reads.
+        if not (writes and request.scope["path"].startswith("/api/")):
+            await sessions.resume(request)
+        if not visit.caller.signed_in:
+            self._charge(visit, 1 if writes else READ_COST)
+            if request.scope["path"] != SIGN_IN:
+                access.require_reader(self._ctx, visit.caller)
+
+    def _charge(self, visit: Visit, cost: float) -> None:
+        if self._limiter and (wait := math.ceil(self._limiter.take(visit.caller.client or "", cost))):
+            detail = f"Too many requests from your address. Try again in {wait} s, or use a token."
+            raise Problem(429, detail, headers={"Retry-After": str(wait)})
+
+
+def _bearer(request: Request) -> str | None:
+    """The token in the Authorization header. Basic credentials are meant for a proxy in front of us."""
+    scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
+    if scheme.lower() in ("", "basic"):
+        return None
+    if scheme.lower() != "bearer":
+        raise Problem(401, "Send the token as `Authorization: Bearer TOKEN`.")
+    return token.strip()

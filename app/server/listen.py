@@ -1,0 +1,84 @@
+"""Binds the port and runs an application on it until a signal asks it to stop."""
+
+import contextlib
+import errno
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterator
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from app.server.connection import BoundedHeadProtocol, CloseUnread
+
+SHUTDOWN_SECONDS = 20
+_ADVICE = {
+    errno.EADDRINUSE: "the port is already in use. Stop what listens there, or choose another with --port",
+    errno.EACCES: "this user may not open that port. Choose one above 1023 with --port",
+    errno.EADDRNOTAVAIL: "this machine has no such address. Use --host 127.0.0.1, or 0.0.0.0 for every address",
+}
+
+
+class ListenError(Exception):
+    """The address cannot be listened on. The message says why."""
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """A socket bound to the address. Binding comes first, so that a second server fails before it touches the data."""
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+    except (socket.gaierror, UnicodeError):
+        raise ListenError(f"cannot listen on {host}: no such host name or address.") from None
+    family, _, _, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    try:
+        return socket.create_server(address, family=family, backlog=2048)
+    except OSError as error:
+        raise ListenError(f"cannot listen on {host}:{port}: {_ADVICE.get(error.errno or 0, error)}.") from None
+
+
+def url_of(listener: socket.socket) -> str:
+    """Where a bound socket is reached."""
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve(app: ASGIApp, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    """Serve until SIGINT or SIGTERM, then finish the requests in progress and stop the background work."""
+    config = uvicorn.Config(
+        CloseUnread(app),
+        http=BoundedHeadProtocol,
+        ws="none",
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,  # Longer than common proxies keep an idle connection, so that they close it first.
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    with _surviving_signals():
+        _Server(config, on_ready).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if not self.started:
+            sys.exit(1)
+        self._on_ready()
+
+
+@contextlib.contextmanager
+def _surviving_signals() -> Iterator[None]:
+    """uvicorn raises the signal again once it has stopped, which would end us before the database is closed."""
+    before = {number: signal.signal(number, lambda *_: None) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
