@@ -1,0 +1,159 @@
+"""Types that a kernel's parameters and result may not have."""
+
+import re
+from collections.abc import Iterator
+
+from worker.fixers.case import Case
+from worker.fixers.proposal import Proposal, listed
+from worker.fixers.spaces import set_space
+from worker.syntax.declarations import Declaration
+from worker.syntax.edits import Edit, before, line_break, remove, replace
+from worker.syntax.language import QUALIFIERS, SPACES
+from worker.syntax.tree import Tree
+from worker.syntax.words import Word
+
+_FAMILY = "kernel-argument-type"
+_BAD_TYPE = re.compile(r"cannot be used as the type of a kernel parameter|cannot have argument whose type is")
+_NO_SPACE = re.compile(
+    r"pointer arguments to kernel functions must reside|kernel parameter cannot be declared as a pointer to the __private"
+)
+_SPACE_ON_VALUE = re.compile(r"parameter may not be qualified with an address space")
+_RESULT = re.compile(r"kernel must have void return type")
+_FIXED_WIDTH = {
+    "size_t": "ulong",
+    "uintptr_t": "ulong",
+    "ptrdiff_t": "long",
+    "intptr_t": "long",
+    "bool": "uchar",
+    "_Bool": "uchar",
+}
+
+
+def kernel_signature(case: Case) -> Iterator[Proposal]:
+    """Change the signature to the nearest that is allowed, and say what the host must pass."""
+    tree = case.tree
+    if found := _declared(case, _BAD_TYPE):
+        yield from _fixed_widths(tree, found)
+    if found := _declared(case, _NO_SPACE):
+        names = listed(each.name.text for each in found)
+        edits = [
+            edit for each in found for same in _in_prototypes(tree, each) for edit in set_space(tree, same, "global")
+        ]
+        caveat = f"This takes {names} to be a buffer; one that the host only gives a size for belongs in `__local`."
+        yield Proposal(_FAMILY, f"Declare {names} as `__global`", edits, caveat)
+    if found := [each for each in _declared(case, _SPACE_ON_VALUE) if not each.stars and not each.is_array]:
+        words = [tree.specifier(same, SPACES) for each in found for same in _in_prototypes(tree, each)]
+        title = f"Pass {listed(each.name.text for each in found)} by value, without an address space"
+        yield Proposal("qualifier-misuse", title, [remove(word) for word in words if word])
+    if found := _declared(case, _RESULT):
+        yield from _void_result(tree, found[0])
+
+
+def _declared(case: Case, pattern: re.Pattern[str]) -> list[Declaration]:
+    """The declarations at which such errors point; for one that points at a macro, those that it may be."""
+    tree, found = case.tree, {}
+    for word, _ in case.matching(pattern):
+        declaration = tree.declaration(word)
+        if declaration and declaration.name is word:
+            found[declaration] = None
+        elif word.text in tree.macros:
+            inside = [each for part in tree.reach(word) if (each := tree.declaration(part)) and each.name is part]
+            is_spaceless = pattern is _NO_SPACE
+            found |= {
+                each: None
+                for each in inside
+                if each.owner and not tree.space(each.specifiers) and bool(each.stars) == is_spaceless
+            }
+    return list(found)
+
+
+def _in_prototypes(tree: Tree, parameter: Declaration) -> list[Declaration]:
+    """The parameter, and the same one in the function's other declarations that have no error of their own yet."""
+    if parameter.owner is None:
+        return [parameter]
+    index = parameter.owner.parameters.index(parameter)
+    functions = tree.functions(parameter.owner.name.text)
+    if any(each.body for each in functions if each is not parameter.owner) and not parameter.owner.body:
+        return [parameter]
+    return [parameter] + [
+        each.parameters[index]
+        for each in functions
+        if not each.body
+        and each is not parameter.owner
+        and index < len(each.parameters)
+        and each.name.start > parameter.name.start
+    ]
+
+
+def _fixed_widths(tree: Tree, parameters: list[Declaration]) -> Iterator[Proposal]:
+    changes: dict[Word, str] = {}
+    edits: list[Edit] = []
+    passed: dict[str, list[str]] = {}
+    for parameter in parameters:
+        for declaration in _holders(tree, parameter):
+            word, new = declaration.specifiers[-1], _fixed_width(tree, declaration)
+            word = next((each for each in reversed(declaration.specifiers) if each.text not in QUALIFIERS), word)
+            if new and not declaration.stars:
+                changes[word] = new
+                passed.setdefault(new, []).append(declaration.name.text)
+                if new == "uchar":
+                    edits += _keep_bool(tree, declaration)
+    if changes:
+        title = "Declare " + " and ".join(f"{listed(names)} as `{new}`" for new, names in passed.items())
+        wants = [f"{listed(names)} as `cl_{new}`" + ", 0 or 1" * (new == "uchar") for new, names in passed.items()]
+        edits += [replace(word, new) for word, new in changes.items()]
+        yield Proposal(_FAMILY, title, edits, f"The host must pass {'; '.join(wants)}.")
+
+
+def _holders(tree: Tree, parameter: Declaration) -> list[Declaration]:
+    """The parameter, and the members of the structs that it is made of."""
+    found, seen = [parameter], set()
+    members: dict[str, list[Declaration]] = {}
+    for each in tree.declarations:
+        if each.kind == "member":
+            brace = each.first.parent
+            for name in {brace.prev.text, brace.after.text} - {"struct", "union", ";"}:
+                members.setdefault(name, []).append(each)
+    for declaration in found:
+        for word in tree.expand(declaration.specifiers):
+            if word.text not in seen and not declaration.stars:
+                seen.add(word.text)
+                found += members.get(word.text, []) + [
+                    each for each in tree.globals.get(word.text, []) if each.kind == "typedef"
+                ]
+    return [each for each in found if each.kind != "typedef"]
+
+
+def _fixed_width(tree: Tree, declaration: Declaration) -> str | None:
+    """The type that can stand for the declaration's, looking through typedefs and macros."""
+    words = declaration.specifiers
+    for _ in range(16):
+        words = tree.expand(words)
+        if new := next((_FIXED_WIDTH[word.text] for word in words if word.text in _FIXED_WIDTH), None):
+            return new
+        aliases = [each for word in words for each in tree.globals.get(word.text, []) if each.kind == "typedef"]
+        words = [word for each in aliases[:8] if not each.stars for word in each.specifiers]
+    return None
+
+
+def _keep_bool(tree: Tree, parameter: Declaration) -> list[Edit]:
+    """A `bool` that is assigned to must stay one: `flag = bits & 256` would be 0 in a `uchar`."""
+    body = parameter.owner.body if parameter.owner else None
+    if not body or not any(
+        use.next.text.endswith("=") and use.next.text not in ("==", "!=") for use in tree.uses(parameter)
+    ):
+        return []
+    name, new = parameter.name.text, tree.fresh(f"{parameter.name.text}_argument")
+    return [replace(parameter.name, new), before(body.next, f"bool {name} = {new};{line_break(body.next)}")]
+
+
+def _void_result(tree: Tree, kernel: Declaration) -> Iterator[Proposal]:
+    """Only a result that is a plain number can go: anything else was computed for someone."""
+    returns = [word for word in kernel.whole if word.text == "return" and word.next.text != ";"]
+    values = [word.next.next if word.next.text == "-" else word.next for word in returns]
+    if kernel.stars or any(value.kind != "number" or value.next.text != ";" for value in values):
+        return
+    edits = [replace(each.specifiers[-1], "void") for each in tree.functions(kernel.name.text)]
+    edits += [Edit(word.file.name, word.end, value.end, "") for word, value in zip(returns, values, strict=True)]
+    caveat = "A kernel cannot return a value: write it to a buffer if the host needs it." if returns else None
+    yield Proposal(_FAMILY, f"Make `{kernel.name.text}` return `void`", edits, caveat)

@@ -1,0 +1,119 @@
+"""Numbers that the host printed as `0,5`.
+
+Most such commas are no error: `x = 0,5;` builds and stores 0. So once one is found, all are mended, except in
+lists, where `1,5` is two items unless the compiler objects to them.
+"""
+
+import re
+from collections.abc import Iterator
+
+from worker.fixers.case import Case
+from worker.fixers.proposal import Proposal
+from worker.syntax.edits import replace
+from worker.syntax.language import FLOATS, STATEMENTS, integer
+from worker.syntax.tree import Tree
+from worker.syntax.words import Word
+
+_FRACTION = re.compile(r"\d++(?:[eE][+-]?\d++)?[fF]?")
+_NO_INTEGER = re.compile(r"\d++(?:[eE][+-]?\d++)?[fF]|0\d*[89]\d*")
+_WRONG_COUNT = re.compile(r"too many arguments|no matching function|excess elements|too many elements")
+
+
+def decimal_commas(case: Case) -> Iterator[Proposal]:
+    """Put a point for each comma that is a decimal mark."""
+    tree = case.tree
+    commas = [word for word in tree.words() if _splits_a_number(word)]
+    if not commas:
+        return
+    objected = {
+        bracket
+        for error in case.errors
+        if _WRONG_COUNT.search(error.text) and (word := error.word)
+        for bracket in (word.parent, word.next, word, word.after, word.parent.parent)
+        if bracket.text in ("(", "{")
+    }
+    lists = _Lists(tree, objected)
+    marks = [comma for comma in commas if _NO_INTEGER.fullmatch(comma.next.text) or lists.is_mark(comma)]
+    marks = _apart(marks)
+    if set(marks) & set(tree.expand(case.first.on_line)) or any(mark.parent in objected for mark in marks):
+        caveat = (
+            "The host prints numbers in the user's locale: make it use the C locale. "
+            "Between arguments or array items, `1,5` can also be two numbers, so check those."
+        )
+        yield Proposal(
+            "locale-decimal-comma",
+            "Write decimal points for decimal commas",
+            [replace(mark, ".") for mark in marks],
+            caveat,
+        )
+
+
+def _splits_a_number(word: Word) -> bool:
+    return (
+        word.text == ","
+        and word.prev.text.isdigit()
+        and (word.prev.end, word.end) == (word.start, word.next.start)
+        and _FRACTION.fullmatch(word.next.text) is not None
+    )
+
+
+def _apart(marks: list[Word]) -> list[Word]:
+    """In `1,5,2,5` the middle comma separates. Fractions with a suffix anchor the pairs, else the first comma does."""
+    anchored = {mark for mark in marks if not mark.next.text.isdigit()}
+    kept: dict[Word, None] = {}
+    for mark in marks:
+        if mark in anchored or (mark.prev.prev not in kept and mark.next.next not in anchored):
+            kept[mark] = None
+    return list(kept)
+
+
+class _Lists:
+    """Decides about commas by where they stand, looking at each list once."""
+
+    def __init__(self, tree: Tree, objected: set[Word]) -> None:
+        self.tree = tree
+        self.objected = objected
+        self.known: dict[Word, bool] = {}
+
+    def is_mark(self, comma: Word) -> bool:
+        bracket, macro = comma.parent, comma.directive.name if comma.directive else None
+        if not bracket and macro:
+            if macro not in self.known:
+                self.known[macro] = any(self._as_number(use) for use in self.tree.named(macro.text) if use is not macro)
+            return self.known[macro]
+        if not _is_list(bracket):
+            return True
+        if bracket not in self.known:
+            self.known[bracket] = bracket in self.objected or self._is_table_of_pairs(bracket)
+        return self.known[bracket]
+
+    def _as_number(self, use: Word) -> bool:
+        """Whether a macro such as `-D SIZE=4,4` is used where a list of two would not do."""
+        if use.directive and use.directive.keyword != "define":
+            return False
+        is_item = _is_list(use.parent) and use.prev.text in ("(", "{", ",") and use.next.text in (")", "}", ",")
+        return not is_item or use.parent in self.objected
+
+    def _is_table_of_pairs(self, brace: Word) -> bool:
+        """`float w[] = {0,25, 0,5}`, but not `float m[4] = {1,0, 0,1}`."""
+        name = brace.prev.prev.partner.prev
+        declaration = self.tree.declaration(name) if brace.prev.text == "=" and name else None
+        if declaration is None or not self.tree.specifier(declaration, FLOATS):
+            return False
+        commas = [item.last.next for item in brace.items()[:-1]]
+        alternates = all(_splits_a_number(comma) == (index % 2 == 0) for index, comma in enumerate(commas))
+        size = name.next.next.text
+        return (
+            alternates and len(commas) % 2 == 1 and (size == "]" or (integer(size) or len(commas) + 1) <= len(commas))
+        )
+
+
+def _is_list(bracket: Word) -> bool:
+    """Whether commas in this bracket separate arguments or items."""
+    previous = bracket.prev
+    if bracket.text == "(":
+        is_vector = previous.text == ")" and re.fullmatch(r"[a-z]+(?:2|3|4|8|16)", previous.prev.text)
+        return bool(is_vector) or (previous.kind == "name" and previous.text not in STATEMENTS)
+    return bracket.text == "{" and (
+        previous.text in ("=", ",", "") or (previous.text == "{" and bracket.next.kind == "number")
+    )

@@ -1,0 +1,126 @@
+"""Clang's own fix-its. Drivers do not print them in a form for tools, so they are read from the messages."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from worker.fixers.case import Case
+from worker.fixers.proposal import Proposal
+from worker.syntax.edits import Edit, after, before, remove, replace
+from worker.syntax.words import Word
+
+_MATH = re.compile(
+    r"(?:a?(?:sin|cos|tan)h?|atan2|exp(?:2|10|m1)?|log(?:2|10|1p)?|r?sqrt|cbrt|pow|hypot|fabs|fmin|fmax|fmod|fma"
+    r"|floor|ceil|round|trunc|rint|erfc?|copysign|ldexp)f"
+)
+_UNDECLARED = r"(?:undeclared identifier|undeclared function|declaration of function|unknown type name|no member named)"
+
+Fixit = Callable[[Case, Word, re.Match[str]], Proposal | None]
+
+
+def suggested_edits(case: Case) -> Iterator[Proposal]:
+    """Make the edit that the first error asks for, and the same kind of edit for the other errors."""
+    for pattern, fixit in _FIXITS:
+        found = [(word, proposal) for word, match in case.matching(pattern) if (proposal := fixit(case, word, match))]
+        if found and found[0][0] is case.first.word:
+            first = found[0][1]
+            edits = dict.fromkeys(edit for _, each in found if each.title == first.title for edit in each.edits)
+            yield Proposal(first.family, first.title, list(edits), first.caveat)
+    if (file := case.first.file) and not case.first.word and file.code and case.first.text.startswith("expected ';'"):
+        yield Proposal("syntax-error", "Add the missing `;`", [after(file.code[-1], ";")])
+
+
+def _semicolon(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    """Only at a line's end: `x = a b` more likely lacks an operator, and `x = a; b;` would build."""
+    last = word.prev if word.prev or not word.directive else word.file.between(0, word.directive.start)[-1]
+    if last and (word.line > last.line or word.text == "}") and not _is_dangling(word):
+        return Proposal("syntax-error", "Add the missing `;`", [after(last, ";")])
+    return None
+
+
+def _is_dangling(word: Word) -> bool:
+    """Whether the next line has no effect of its own, and so is the rest of this one."""
+    if word.kind == "number":
+        return True
+    following = word.next.after if word.next.text == "[" else word.next
+    return (
+        word.kind == "name"
+        and word.text not in ("return", "break", "continue")
+        and following.text in (";", "+", "-", "/")
+    )
+
+
+def _extraneous(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    if word.text != match[1]:
+        return None
+    caveat = "Check that it is not an opening bracket that is missing instead."
+    return Proposal("syntax-error", f"Remove the extra `{word.text}`", [remove(word)], caveat)
+
+
+def _closing(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    if word.text not in (";", "{"):
+        return None
+    caveat = f"The `{match[1]}` is put where the compiler missed it: check that it does not belong earlier."
+    return Proposal("syntax-error", f"Add the missing `{match[1]}`", [after(word.prev, match[1])], caveat)
+
+
+def _member_sign(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    sign = word if word.text in (".", "->") else word.prev
+    if sign.text not in (".", "->"):
+        return None
+    return Proposal("type-mismatch", f"Write `{match[1]}` for `{sign.text}`", [replace(sign, match[1])])
+
+
+def _tag(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    edits = [
+        before(each, f"{match[1]} ")
+        for each in case.tree.reach(word)
+        if each.text == match[2] and each.prev.text != match[1]
+    ]
+    return Proposal("undeclared-identifier", f"Write `{match[1]} {match[2]}`", edits)
+
+
+def _address(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    """For a plain argument, where there is no doubt what the operator applies to."""
+    following = word.next.after if word.next.text == "[" else word.next
+    if word.kind != "name" or word.prev.text not in ("(", ",") or following.text not in (")", ","):
+        return None
+    caveat = "This is the compiler's guess at what was meant."
+    return Proposal("type-mismatch", f"Pass `{match[1]}{word.text}`", [before(word, match[1])], caveat)
+
+
+def _math_name(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    if not _MATH.fullmatch(name := match[1]) or name in ("erf", "modf"):
+        return None
+    edits = [replace(each, name[:-1]) for each in case.tree.named(name)]
+    return Proposal("undeclared-identifier", f"Call `{name[:-1]}` instead of `{name}`", edits)
+
+
+def _typo(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    notes = " ".join(case.first.notes[:3]) if word is case.first.word else ""
+    suggestion = re.search(r"did you mean '(?:_cl_)?(\w+)'", f"{match.string} {notes}")
+    if suggestion is None or not _is_slip(name := match[1], meant := suggestion[1]):
+        return None
+    edits: list[Edit] = [replace(each, meant) for each in case.tree.reach(word) if each.text == name]
+    caveat = f"That `{name}` means `{meant}` is the compiler's guess; it may instead lack a definition."
+    return Proposal("undeclared-identifier", f"Write `{meant}` for `{name}`", edits, caveat)
+
+
+def _is_slip(name: str, meant: str) -> bool:
+    """Whether the name is a mistyping, and not a sibling such as `size_y` of `size_x` or a missing `-D`."""
+    if name.lower() == meant.lower():
+        return not name.isupper()
+    is_sibling = name[:-1] == meant[:-1] or re.sub(r"\d", "", name) == re.sub(r"\d", "", meant)
+    differing = len(set(name) ^ set(meant)) + abs(len(name) - len(meant))
+    return not is_sibling and not name.isupper() and len(name) > 3 and differing <= 2 and name[0] == meant[0]
+
+
+_FIXITS: tuple[tuple[re.Pattern[str], Fixit], ...] = (
+    (re.compile(r"^expected ';' (?:after|at end of)"), _semicolon),
+    (re.compile(r"^extraneous '([)\]])' (?:before|after)"), _extraneous),
+    (re.compile(r"^expected '([)\]])'$"), _closing),
+    (re.compile(r"did you mean to use '(->|\.)'"), _member_sign),
+    (re.compile(r"must use '(struct|union|enum)' tag to refer to type '(\w+)'"), _tag),
+    (re.compile(r"; (?:take the address|dereference) with ([&*])"), _address),
+    (re.compile(rf"{_UNDECLARED} '(\w+)'"), _math_name),
+    (re.compile(rf"{_UNDECLARED} '(\w+)'"), _typo),
+)

@@ -1,0 +1,196 @@
+"""`double`, `half` and other extensions: enable them, or compute in `float`."""
+
+import re
+from collections.abc import Iterator
+
+from worker.fixers.case import Case
+from worker.fixers.proposal import Proposal, listed
+from worker.syntax.declarations import Declaration, statement_end
+from worker.syntax.edits import Edit, after, before, prepend, replace
+from worker.syntax.language import ASSIGNMENTS, is_double
+from worker.syntax.tree import Tree
+from worker.syntax.words import Span, Word
+
+_FP64 = re.compile(
+    r"(?i)cl_khr_fp64|__opencl_c_fp64|double (?:type|precision)|'(?:_cl_)?(?:convert_|as_)?double\d*(?:_rt.)?'"
+    r".{0,40}(?:not supported|invalid|did you mean|$)|identifier '(?:DBL_|M_[A-Z0-9_]+')"
+)
+_FP16 = re.compile(
+    r"cl_khr_fp16|half precision|'[\w ]*\bhalf\d*\b[^']*'.{0,80}(?:not allowed|cannot be used as the type of a kernel)"
+    r"|(?:type name|identifier|function) '(?:convert_|as_)?half\d+'|function (?:parameter|return value) of type '[\w ]*half'"
+)
+_EXTENSION = re.compile(r"requires (cl_\w{1,60})(?: extension)? to be enabled")
+_DOUBLE_CONSTANT = re.compile(r"M_(?:E|LOG2E|LOG10E|LN2|LN10|PI|PI_2|PI_4|1_PI|2_PI|2_SQRTPI|SQRT2|SQRT1_2)")
+
+
+def missing_extension(case: Case) -> Iterator[Proposal]:
+    """The pragma changes nothing that is computed, so it is tried first; the other fixes are for devices without."""
+    tree, text = case.tree, case.first.text
+    if not case.first.file:
+        return
+    if _FP16.search(text):
+        yield _enable(tree, "fp16-unsupported", "cl_khr_fp16", "half")
+        yield from _half_as_float(tree)
+    elif _FP64.search(text):
+        yield _enable(tree, "fp64-unsupported", "cl_khr_fp64", "double")
+        yield from _double_as_float(tree)
+    elif extension := _EXTENSION.search(text):
+        yield _enable(tree, "extension-missing", extension[1], extension[1])
+
+
+def _enable(tree: Tree, family: str, extension: str, choice: str) -> Proposal:
+    edits = [prepend(tree.source, f"#pragma OPENCL EXTENSION {extension} : enable")]
+    return Proposal(family, f"Enable `{extension}`", edits, choice=choice)
+
+
+def _without_pragmas(tree: Tree, extension: str) -> list[Edit]:
+    """Comment out the pragma, at which a device without the extension warns."""
+    return [
+        Edit(file.name, each.start, each.start, "// ")
+        for file in tree.files
+        for each in file.directives
+        if each.keyword == "pragma" and any(word.text == extension for word in each.body)
+    ]
+
+
+def _retyped(tree: Tree, old: str) -> dict[Word, str]:
+    """The words that name a type, its vectors or a conversion to them, and their `float` spellings."""
+    pattern = re.compile(rf"(convert_|atomic_)?{old}((?:2|3|4|8|16)?(?:_rt[enpz])?)")
+    return {
+        word: f"{match[1] or ''}float{match[2]}"
+        for word in tree.words()
+        if old in word.text and (match := pattern.fullmatch(word.text)) and not word.is_member
+        if not (word.directive and (word.directive.name is word or word.directive.keyword != "define"))
+    }
+
+
+def _involves(tree: Tree, words: list[Word], changed: set[str]) -> bool:
+    return any(word.text in changed for word in tree.expand(words))
+
+
+def _names_built_on(tree: Tree, words: dict[Word, str]) -> set[str]:
+    """The changed type names, and those of the typedefs and structs that are made of them."""
+    changed = {word.text for word in words}
+    for each in tree.declarations:
+        if each.kind in ("typedef", "member") and _involves(tree, each.specifiers, changed):
+            brace = each.first.parent
+            changed |= (
+                {each.name.text} if each.kind == "typedef" else {brace.prev.text, brace.after.text} - {"struct", ";"}
+            )
+    return changed
+
+
+def _host_caveat(tree: Tree, changed: set[str], old: str, kept: set[Declaration]) -> str:
+    names = [
+        each.name.text
+        for each in tree.declarations
+        if each.owner and each not in kept and tree.is_kernel(each.owner) and _involves(tree, each.specifiers, changed)
+    ]
+    return (
+        f" The host must now pass `float` instead of `{old}` in {listed(names, 6)}: sizes and layouts change."
+        * bool(names)
+    )
+
+
+def _reinterprets(tree: Tree, changed: set[str]) -> bool:
+    """Whether the program reads the bytes of the type as another, which would give nonsense at another width."""
+    for each in tree.declarations:
+        brace = each.first.parent
+        if each.kind == "member" and "union" in (brace.prev.text, brace.prev.prev.text):
+            members = [
+                word for word in brace.through(brace.partner) if word.next.kind == "name" and word.kind == "name"
+            ]
+            if len({word.text in changed for word in members}) > 1:
+                return True
+    for star in (word for word in tree.words() if word.text == "*" and word.next.text == ")"):
+        operand = star.next.next
+        while operand.text in ("(", "&"):
+            operand = operand.next
+        source = tree.declaration(operand)
+        if source and not _involves(tree, source.specifiers, {"void", "char", "uchar"}):
+            if _involves(tree, [star.prev], changed) != _involves(tree, source.specifiers, changed):
+                return True
+    return False
+
+
+def _double_as_float(tree: Tree) -> Iterator[Proposal]:
+    words = _retyped(tree, "double")
+    changed = _names_built_on(tree, words)
+    if _reinterprets(tree, changed):
+        return
+    edits = [replace(word, new) for word, new in words.items()]
+    caveat = "`float` keeps about 7 digits and ends at 3.4e38, where `double` keeps 16: check that the results are still good enough."
+    extreme = []
+    for word in tree.words():
+        if word.kind == "number" and is_double(word.text):
+            edits.append(after(word, "f"))
+            extreme += [word.text] * _is_beyond_float(word.text)
+        elif word.text not in tree.macros and not (word.directive and word.directive.keyword != "define"):
+            if _DOUBLE_CONSTANT.fullmatch(word.text):
+                edits.append(after(word, "_F"))
+            elif word.text in ("DBL_MAX", "DBL_MIN", "DBL_EPSILON", "HUGE_VAL"):
+                edits.append(replace(word, word.text.replace("DBL", "FLT").replace("VAL", "VALF")))
+    if edits:
+        caveat += f" It cannot hold {listed(extreme)}." * bool(extreme) + _host_caveat(tree, changed, "double", set())
+        edits += _without_pragmas(tree, "cl_khr_fp64")
+        yield Proposal("fp64-unsupported", "Compute in `float` instead of `double`", edits, caveat, choice="double")
+
+
+def _is_beyond_float(literal: str) -> bool:
+    return "x" not in literal.lower() and not (float(literal) == 0 or 1.2e-38 <= float(literal) <= 3.4e38)
+
+
+def _half_as_float(tree: Tree) -> Iterator[Proposal]:
+    """Buffers of `half` work on every device through `vload_half`, so the host's data can stay as it is."""
+    words = _retyped(tree, "half")
+    changed = _names_built_on(tree, words)
+    common = _without_pragmas(tree, "cl_khr_fp16") + [
+        replace(word, word.text[:-1] + "f")
+        for word in tree.words()
+        if word.kind == "number" and word.text[-1] in "hH" and is_double(word.text[:-1])
+    ]
+    caveat = "Intermediate results are no longer rounded to `half`, so the last digits may differ."
+    buffers = {each for each in tree.declarations if _is_half_buffer(tree, each)}
+    accesses = [_access(use) for each in buffers for use in tree.uses(each)]
+    if buffers and None not in accesses:
+        kept = {word for each in buffers for word in each.specifiers} | {
+            word for word in words if word.next.text == "*" and word.next.next.text == ")"
+        }
+        edits = common + [replace(word, new) for word, new in words.items() if word not in kept]
+        edits += [edit for each in accesses for edit in each or []]
+        title = "Compute in `float`, and keep the `half` buffers through `vload_half` and `vstore_half`"
+        yield Proposal(
+            "fp16-unsupported", title, edits, caveat + _host_caveat(tree, changed, "half", buffers), choice="half"
+        )
+    if not _reinterprets(tree, changed):
+        edits = common + [replace(word, new) for word, new in words.items()]
+        caveat += _host_caveat(tree, changed, "half", set())
+        yield Proposal("fp16-unsupported", "Compute in `float` instead of `half`", edits, caveat, choice="half")
+
+
+def _is_half_buffer(tree: Tree, declaration: Declaration) -> bool:
+    is_pointer = len(declaration.stars) == 1 and any(word.text == "half" for word in declaration.specifiers)
+    return is_pointer and tree.space(declaration.specifiers) in ("global", "constant")
+
+
+def _access(use: Word) -> list[Edit] | None:
+    """`p[i]` as a load and `p[i] = x;` as a store. None for a form that has no such spelling."""
+    bracket, sign = use.next, use.next.after
+    if (
+        bracket.text != "["
+        or not bracket.partner
+        or (use.prev.text == "&" and use.prev.prev.text in ("(", ",", "=", ")"))
+    ):
+        return []
+    index = Span(bracket.next, bracket.partner.prev)
+    if sign.text in ("++", "--") or use.prev.text in ("++", "--"):
+        return None
+    if sign.text not in ASSIGNMENTS:
+        return [replace(Span(use, bracket), "vload_half("), replace(bracket.partner, f", {use.text})")]
+    end = statement_end(sign)
+    has_effects = any(word.text in ("++", "--", *ASSIGNMENTS) for word in index)
+    if use.prev.text not in (";", "{", "}", ")", "else", ":") or end.text != ";" or (has_effects and sign.text != "="):
+        return None
+    left, right = ("", "") if sign.text == "=" else (f"vload_half({index.text}, {use.text}) {sign.text[:-1]} (", ")")
+    head = Edit(use.file.name, use.start, sign.next.start, f"vstore_half({left}")
+    return [head, before(end, f"{right}, {index.text}, {use.text})")]

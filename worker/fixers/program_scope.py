@@ -1,0 +1,59 @@
+"""Variables that outlive a kernel, which OpenCL C 1.x allows only in `__constant` memory."""
+
+import re
+from collections.abc import Iterator
+
+from worker.fixers.case import Case
+from worker.fixers.hoisting import hoist_to_program_scope
+from worker.fixers.proposal import Proposal, listed
+from worker.syntax.declarations import Declaration
+from worker.syntax.edits import Edit, after, before, replace
+from worker.syntax.language import ASSIGNMENTS, SPACES
+from worker.syntax.tree import Tree
+
+_NOT_CONSTANT = re.compile(
+    r"(?:program scope|static local|extern|global) variables? must (?:reside|have|be)"
+    r"|variables in function scope cannot be declared static"
+)
+
+
+def constant_variables(case: Case) -> Iterator[Proposal]:
+    """Put variables that are only read into `__constant` memory. One that is written has no such fix."""
+    tree = case.tree
+    found = {
+        declaration.first: declaration
+        for word, _ in case.matching(_NOT_CONSTANT)
+        for each in tree.reach(word)
+        if (declaration := tree.declaration(each)) and declaration.kind == "variable"
+        if declaration.name is each or each is word
+    }
+    edits: list[Edit] = []
+    names = []
+    for declaration in found.values():
+        if not all(_is_fixed(tree, each) for each in declaration.group):
+            continue
+        changes = _make_constant(tree, declaration)
+        if not declaration.is_global:
+            changes = hoist_to_program_scope(tree, declaration, changes)
+        edits += changes
+        names += [each.name.text for each in declaration.group] * bool(changes)
+    if edits:
+        yield Proposal("program-scope-variable", f"Put {listed(names)} in `__constant` memory", edits)
+
+
+def _is_fixed(tree: Tree, declaration: Declaration) -> bool:
+    """Whether it has a value that nothing plainly changes. The compiler finds the less plain ways."""
+    if tree.space(declaration.specifiers) == "local" or not (
+        declaration.equals or tree.specifier(declaration, {"extern"})
+    ):
+        return False
+    return not any(use.next.text in (*ASSIGNMENTS, "++", "--") for use in tree.uses(declaration))
+
+
+def _make_constant(tree: Tree, declaration: Declaration) -> list[Edit]:
+    keyword = tree.spell("constant")
+    edits = [after(each.stars[-1], f" {keyword} ") for each in declaration.group if each.stars]
+    if written := tree.specifier(declaration, SPACES):
+        return edits if tree.space([written]) == "constant" else [*edits, replace(written, keyword)]
+    first = declaration.first
+    return [*edits, before(first.next if first.text in ("static", "extern") else first, f"{keyword} ")]

@@ -1,0 +1,137 @@
+"""Run the passes, coarse to fine, until none of them makes the program smaller."""
+
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from worker.program import Compiler, Outcome, Program
+from worker.reducer import passes
+from worker.reducer.failure import Failure
+from worker.reducer.layout import inline_headers, laid_out
+from worker.reducer.passes import Cut
+from worker.syntax.edits import apply
+from worker.syntax.options import split_options
+from worker.syntax.tree import Tree, is_too_dense
+
+MOST_BUILDS = 5000
+MOST_SECONDS = 120.0
+_DEEPEST = 32
+_KERNEL = re.compile(r"(?i)kernel")
+
+
+class _StopError(Exception):
+    """The builds or the time are used up."""
+
+
+def reduce(
+    program: Program,
+    failed: Outcome,
+    compiler: Compiler,
+    *,
+    progress: Callable[[Program], None] | None = None,
+    deadline: float | None = None,
+) -> Program:
+    """The smallest program found that fails like this one; at `deadline`, a `time.monotonic()` value, the best so far.
+
+    `progress` is called with each smaller program.
+    """
+    if failed.state not in ("failed", "crashed") or is_too_dense(program):
+        return program
+    search = _Search(program, Failure(program, failed), compiler, progress, deadline or time.monotonic() + MOST_SECONDS)
+    with suppress(_StopError):
+        search.run()
+    return search.best
+
+
+class _Search:
+    def __init__(
+        self,
+        program: Program,
+        failure: Failure,
+        compiler: Compiler,
+        progress: Callable[[Program], None] | None,
+        deadline: float,
+    ) -> None:
+        self.best = program
+        self.failure = failure
+        self.compiler = compiler
+        self.progress = progress
+        self.deadline = deadline
+        self.tried: set[int] = set()
+        self.needs_kernel = _KERNEL.search(program.source) is not None
+        self._parsed: tuple[Program, Tree] | None = None
+
+    def run(self) -> None:
+        self.attempt(inline_headers(self.best))
+        self.drop_options()
+        self.cut(passes.comments(self.tree))
+        self.cut(passes.bodies(self.tree))
+        while True:
+            previous = self.best
+            self.statements()
+            for find in passes.INSIDE_STATEMENTS:
+                self.cut(find(self.tree))
+            self.drop_options()
+            if self.best is previous:
+                self.cut(passes.single_words(self.tree), one_by_one=True)
+            if self.best is previous:
+                break
+        self.cut(passes.short_names(self.tree))
+        self.attempt(
+            replace(self.best, headers={name: text for name, text in self.best.headers.items() if text.strip()})
+        )
+        self.attempt(laid_out(self.best))
+
+    def statements(self) -> None:
+        """What nothing refers to goes first, since it can all go at once."""
+        for depth in range(_DEEPEST):
+            self.cut(passes.unreferenced(self.tree, self.needs_kernel))
+            if not (cuts := passes.statements(self.tree, depth + 1)):
+                break
+            self.cut(cuts)
+        self.cut(passes.statements(self.tree, 0))
+        self.cut(passes.directives(self.tree))
+
+    def drop_options(self) -> None:
+        options = split_options(self.best.options)
+        self.cut([[passes.cut_option(option, self.best.options)] for option in options])
+
+    @property
+    def tree(self) -> Tree:
+        if self._parsed is None or self._parsed[0] is not self.best:
+            self.check()
+            self._parsed = (self.best, Tree(self.best))
+        return self._parsed[1]
+
+    def cut(self, cuts: list[Cut], *, one_by_one: bool = False) -> None:
+        """Make as many of these cuts as can be made: all at once, or else each half, the later half first."""
+        base, made = self.best, []
+        waiting = [[each] for each in cuts] if one_by_one else [cuts] * bool(cuts)
+        while waiting:
+            group = waiting.pop()
+            edits = [edit for each in group for edit in each]
+            if self.attempt(apply(base, made + edits)):
+                made += edits
+            elif len(group) > 1:
+                waiting += [group[: len(group) // 2], group[len(group) // 2 :]]
+
+    def attempt(self, program: Program) -> bool:
+        """Keep the program if it fails the same way."""
+        self.check()
+        program = replace(program, options=program.options.strip())
+        key = hash((program.source, program.options, *program.headers.items()))
+        if key in self.tried or program == self.best or (self.needs_kernel and not _KERNEL.search(program.source)):
+            return False
+        self.tried.add(key)
+        if not self.failure.is_repeated(program, self.compiler.build(program)):
+            return False
+        self.best = program
+        if self.progress:
+            self.progress(program)
+        return True
+
+    def check(self) -> None:
+        if len(self.tried) >= MOST_BUILDS or time.monotonic() > self.deadline:
+            raise _StopError

@@ -1,0 +1,36 @@
+"""A lossless tokenizer: the tokens' texts, joined, are the input."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# Whatever is left open runs to the end of its line or of the text, so no character is scanned twice.
+_TOKEN = re.compile(
+    r"""
+      (?P<name>(?:[^\W\d]|\$)[\w$]*+)
+    | (?P<space>(?:[ \t\f\v]|\\[ \t]*+(?:\r\n?|\n)|\A\ufeff)++)
+    | (?P<newline>\r\n?|\n)
+    | (?P<comment>/\*.*?(?:\*/|\Z)|//(?:\\(?:\r\n?|\n)|[^\r\n])*+)
+    | (?P<number>\.?[0-9](?:[eEpP][+-]|[A-Za-z0-9_.])*+)
+    | (?P<string>"(?:\\\r\n|\\.|[^"\\\r\n])*+"?|'(?:\\.|[^'\\\r\n])*+'?)
+    | (?P<sign><<=|>>=|\.\.\.|->|\+\+|--|<<|>>|&&|\|\||\#\#|[-+*/%&|^<>=!]=|[-+*/%&|^<>=!~?:;,.\#()\[\]{}])
+    | (?P<stray>.)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+LAYOUT = frozenset({"space", "newline", "comment"})
+
+
+class Token(NamedTuple):
+    """A piece of text. `kind` is name, number, string, sign, stray, or one of `LAYOUT`."""
+
+    kind: str
+    text: str
+    start: int
+
+
+def tokenize(text: str) -> Iterator[Token]:
+    """Every token of `text`, in order. A line continuation and a leading byte order mark count as space."""
+    for match in _TOKEN.finditer(text):
+        yield Token(match.lastgroup or "stray", match[0], match.start())
