@@ -1,0 +1,80 @@
+"""A comment, before it has a format. Every string in it is text: only the structure becomes markup."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+# Terminal escapes, control characters, direction overrides and lone surrogates.
+_UNSAFE = re.compile(
+    r"\x1b\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
+)
+# GitHub's parser stops counting long runs of backticks, and then no fence is longer than what it encloses.
+_LONG_RUN = re.compile(r"`{21,}")
+
+
+@dataclass(frozen=True)
+class Span:
+    """Words on one line. With a `url` they are a link, and the caller vouches for the address."""
+
+    text: str
+    code: bool = False
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """A line of spans, after a `lead` in bold."""
+
+    spans: tuple[Span, ...] = ()
+    lead: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """A list."""
+
+    items: tuple[tuple[Span, ...], ...]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Lines shown as they are."""
+
+    text: str
+    language: Literal["text", "sh", "diff"] = "text"
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Blocks that the reader opens, where the format can fold."""
+
+    label: Literal["More"]
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class Footer:
+    """Small print."""
+
+    spans: tuple[Span, ...]
+
+
+Block = Paragraph | Bullets | Listing | Folded | Footer
+
+
+def printable(text: str) -> str:
+    """`text` without what would act on a terminal, a parser or the reading order."""
+    return _LONG_RUN.sub("`" * 20 + "…", _UNSAFE.sub("", text))
+
+
+def clip(text: str, limit: int) -> str:
+    """`text`, cut to at most `limit` characters."""
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def prose(text: str, limit: int = 900) -> tuple[Span, ...]:
+    """The classifiers' prose, where `code` stands between backticks, as spans."""
+    parts = re.split(r"`([^`]+)`", clip(text, limit))
+    return tuple(Span(part, code=index % 2 == 1) for index, part in enumerate(parts) if part)
