@@ -1,10 +1,13 @@
 """Who is asking, and what each role may do."""
 
-from dataclasses import dataclass
+import hashlib
+import hmac
+from dataclasses import dataclass, field
 from typing import Literal
 
 from app.services.context import Context
 from app.services.errors import Forbidden, Unauthenticated
+from app.store.records import ReportRecord
 
 Role = Literal["anonymous", "submit", "maintain"]
 Origin = Literal["anonymous", "token", "tracker", "operator"]
@@ -21,6 +24,8 @@ class Caller:
     """Recorded on each report. A bot quotes only reports whose origin is not anonymous."""
     client: str | None = None
     """The network address. It is never stored as it is."""
+    edit_token: str | None = field(default=None, repr=False)
+    """The edit token that came with the request, if one did."""
 
     @classmethod
     def tracker(cls, name: str = "bot") -> "Caller":
@@ -71,3 +76,21 @@ def require_maintainer(caller: Caller) -> None:
         raise Unauthenticated("This needs a maintainer's token.")
     if not caller.maintains:
         raise Forbidden("This needs a maintainer's token; yours may only submit.")
+
+
+def digest(secret: str) -> str:
+    """What is stored in place of a token. Tokens are random, so a fast hash without salt is enough."""
+    return hashlib.sha256(secret.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def pseudonym(ctx: Context, caller: Caller) -> str:
+    """Tells one caller from another, for votes and for fairness, without revealing a network address."""
+    who = f"{caller.origin}:{caller.name if caller.signed_in else caller.client}"
+    return hmac.digest(ctx.secret, who.encode("utf-8", "surrogatepass"), "sha256")[:12].hex()
+
+
+def may_edit(caller: Caller, report: ReportRecord) -> bool:
+    """Whether the caller is the report's submitter or a maintainer."""
+    if caller.maintains or (caller.owner is not None and caller.owner == report.owner):
+        return True
+    return caller.edit_token is not None and hmac.compare_digest(digest(caller.edit_token.strip()), report.edit_hash)

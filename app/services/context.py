@@ -4,16 +4,15 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
 
+from app.classifiers import Catalog, CatalogError, load_catalog
 from app.services.settings import Settings
 from app.settings import SettingsError, from_env
 from app.store import site
 from app.store.database import Database
 from app.store.errors import Unavailable, UnusableDatabase
-
-if TYPE_CHECKING:
-    from app.classifiers import Catalog
 
 T = TypeVar("T")
 
@@ -28,11 +27,12 @@ class Context:
     _shared: dict[object, Any] = field(default_factory=dict)
 
     @cached_property
-    def catalog(self) -> "Catalog":
+    def catalog(self) -> Catalog:
         """The built-in families and this site's own."""
-        from app.classifiers import load_catalog
-
-        return load_catalog(self.settings.families_dir)
+        try:
+            return load_catalog(self.settings.families_dir)
+        except CatalogError as error:
+            raise SettingsError(f"CLTRIAGE_FAMILIES_DIR: {error}") from error
 
     @cached_property
     def secret(self) -> bytes:
@@ -63,13 +63,16 @@ class Context:
         self.close()
 
 
-def open_context(environ: Mapping[str, str] | None = None) -> Context:
+def open_context(environ: Mapping[str, str] | None = None, *, create: bool = True) -> Context:
     """Read the settings and open the database, creating and migrating it as needed.
 
     Whatever keeps the service from starting is a `SettingsError`, which the CLI prints without a traceback.
     """
     environ = dict(os.environ if environ is None else environ)
     settings = from_env(Settings, environ)
+    file = settings.database.removeprefix("sqlite:///")
+    if not create and file != settings.database and not Path(file).exists():
+        raise SettingsError(f"There is no database at {file}. Set CLTRIAGE_DATA_DIR or CLTRIAGE_DATABASE_URL.")
     try:
         database = Database.open(settings.database, timeout=settings.database_timeout)
     except (UnusableDatabase, Unavailable) as error:

@@ -3,12 +3,19 @@
 An export holds every table of `metadata`, but for those marked `info=TRANSIENT`.
 """
 
+from typing import Any
+
 from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, MetaData, Table, text
 
 from app.store.types import BigId, Json, SafeText, Timestamp
 
 metadata = MetaData()
 TRANSIENT = {"transient": True}
+
+
+def _only(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+
 
 site = Table(
     "site",
@@ -31,17 +38,18 @@ issues = Table(
     Column("report_count", Integer, nullable=False),
     Column("first_seen", Timestamp, nullable=False),
     Column("last_seen", Timestamp, nullable=False),
-    # Read from its earliest reports:
-    Column("sample_id", SafeText),
-    Column("read_title", SafeText, nullable=False),
-    Column("trusted_title", SafeText),  # As read from a report that is not anonymous.
-    Column("read_family", SafeText),
+    # Read from its samples, unless set by hand:
+    Column("title", SafeText, nullable=False),
+    Column("trusted_title", SafeText),  # Free of anonymous text.
+    Column("family", SafeText),
+    Column("stage", SafeText),
     Column("project", SafeText),
     Column("driver", SafeText),
+    Column("sample_count", Integer, nullable=False),
     Column("term_count", Integer, nullable=False),
     # Decided by hand:
-    Column("title", SafeText),
-    Column("family", SafeText),
+    Column("title_by_hand", Boolean, nullable=False),
+    Column("family_by_hand", Boolean, nullable=False),
     Column("state", SafeText, nullable=False),
     Column("note", SafeText),
     Column("fixed_in", SafeText),
@@ -55,7 +63,7 @@ issues = Table(
     Index("issues_by_first_seen", "private", "first_seen", "id"),
     Index("issues_by_state", "state"),
     Index("issues_by_family", "family"),
-    Index("issues_by_read_family", "read_family"),
+    Index("issues_by_stage", "stage"),
 )
 
 fingerprints = Table(
@@ -94,9 +102,12 @@ reports = Table(
     Column("os", SafeText),
     Column("version", SafeText),
     Column("rules_version", SafeText, nullable=False),
+    Column("reproduction_rank", Integer),  # How good its reproduction is, for the issue's page.
     Index("reports_by_issue", "issue_id", "created_at", "id"),
+    Index("trusted_reports_by_issue", "issue_id", "created_at", "id", **_only("origin != 'anonymous'")),
+    Index("reports_by_reproduction", "issue_id", "reproduction_rank", "id", **_only("reproduction_rank IS NOT NULL")),
     Index("reports_by_age", "updated_at"),
-    Index("reports_by_url", "url", sqlite_where=text("owner IS NOT NULL"), postgresql_where=text("owner IS NOT NULL")),
+    Index("reports_by_url", "url", **_only("owner IS NOT NULL")),
 )
 
 report_contents = Table(
@@ -121,6 +132,16 @@ submission_keys = Table(
     Column("request_hash", SafeText, nullable=False),
     Column("report_id", SafeText, ForeignKey("reports.id", ondelete="CASCADE"), nullable=False),
     Index("submission_keys_by_report", "report_id"),
+)
+
+# The few reports whose words describe an issue. When one of them leaves, its words leave with it.
+issue_samples = Table(
+    "issue_samples",
+    metadata,
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True),
+    Column("report_id", SafeText, ForeignKey("reports.id", ondelete="CASCADE"), primary_key=True),
+    Index("issue_samples_by_report", "report_id"),
+    sqlite_with_rowid=False,
 )
 
 issue_counts = Table(

@@ -8,7 +8,8 @@ from app.store.schema import site
 
 def get(connection: Connection, name: str) -> str | None:
     """The value stored under `name`."""
-    return connection.scalar(select(site.c.value).where(site.c.name == name))
+    value: str | None = connection.scalar(select(site.c.value).where(site.c.name == name))
+    return value
 
 
 def put(connection: Connection, name: str, value: str) -> None:

@@ -47,15 +47,16 @@ def _create_issues() -> None:
         sa.Column("report_count", sa.Integer, nullable=False),
         sa.Column("first_seen", sa.BigInteger, nullable=False),
         sa.Column("last_seen", sa.BigInteger, nullable=False),
-        sa.Column("sample_id", sa.Text),
-        sa.Column("read_title", sa.Text, nullable=False),
+        sa.Column("title", sa.Text, nullable=False),
         sa.Column("trusted_title", sa.Text),
-        sa.Column("read_family", sa.Text),
+        sa.Column("family", sa.Text),
+        sa.Column("stage", sa.Text),
         sa.Column("project", sa.Text),
         sa.Column("driver", sa.Text),
+        sa.Column("sample_count", sa.Integer, nullable=False),
         sa.Column("term_count", sa.Integer, nullable=False),
-        sa.Column("title", sa.Text),
-        sa.Column("family", sa.Text),
+        sa.Column("title_by_hand", sa.Boolean, nullable=False),
+        sa.Column("family_by_hand", sa.Boolean, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("note", sa.Text),
         sa.Column("fixed_in", sa.Text),
@@ -68,8 +69,8 @@ def _create_issues() -> None:
     op.create_index("issues_by_family", "issues", ["family"])
     op.create_index("issues_by_first_seen", "issues", ["private", "first_seen", "id"])
     op.create_index("issues_by_last_seen", "issues", ["private", "last_seen", "id"])
-    op.create_index("issues_by_read_family", "issues", ["read_family"])
     op.create_index("issues_by_root", "issues", ["root_id"])
+    op.create_index("issues_by_stage", "issues", ["stage"])
     op.create_index("issues_by_state", "issues", ["state"])
     op.create_table(
         "fingerprints",
@@ -131,11 +132,28 @@ def _create_reports() -> None:
         sa.Column("os", sa.Text),
         sa.Column("version", sa.Text),
         sa.Column("rules_version", sa.Text, nullable=False),
+        sa.Column("reproduction_rank", sa.Integer),
     )
     op.create_index("reports_by_age", "reports", ["updated_at"])
     op.create_index("reports_by_issue", "reports", ["issue_id", "created_at", "id"])
+    only = sa.text("reproduction_rank IS NOT NULL")
+    op.create_index(
+        "reports_by_reproduction",
+        "reports",
+        ["issue_id", "reproduction_rank", "id"],
+        sqlite_where=only,
+        postgresql_where=only,
+    )
     only = sa.text("owner IS NOT NULL")
     op.create_index("reports_by_url", "reports", ["url"], sqlite_where=only, postgresql_where=only)
+    only = sa.text("origin != 'anonymous'")
+    op.create_index(
+        "trusted_reports_by_issue",
+        "reports",
+        ["issue_id", "created_at", "id"],
+        sqlite_where=only,
+        postgresql_where=only,
+    )
     op.create_table(
         "report_contents",
         sa.Column("report_id", sa.Text, sa.ForeignKey("reports.id", ondelete="CASCADE"), primary_key=True),
@@ -149,6 +167,13 @@ def _create_reports() -> None:
         sa.Column("build_log", sa.Text),
         sa.Column("text", sa.Text, nullable=False),
     )
+    op.create_table(
+        "issue_samples",
+        sa.Column("issue_id", ID, sa.ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("report_id", sa.Text, sa.ForeignKey("reports.id", ondelete="CASCADE"), primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("issue_samples_by_report", "issue_samples", ["report_id"])
     op.create_table(
         "submission_keys",
         sa.Column("key", sa.Text, primary_key=True),

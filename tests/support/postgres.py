@@ -60,7 +60,8 @@ class Postgres:
         deadline = time.monotonic() + 120
         while True:
             try:
-                return self.execute("SELECT 1")
+                self.execute("SELECT 1")
+                return
             except self._psycopg.OperationalError:
                 if self._process.poll() is not None or time.monotonic() > deadline:
                     pytest.fail(f"PostgreSQL did not start:\n{log.read_text()}")

@@ -1,0 +1,126 @@
+"""`cltriage import`: a folder of logs, JSON Lines or an export."""
+
+import argparse
+import codecs
+import gzip
+import io
+import itertools
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from tqdm import tqdm
+
+from app.cli.errors import CommandError
+from app.services import archive, backlog
+from app.services.access import Caller
+from app.services.context import Context, open_context
+from app.services.errors import Invalid, ServiceError, Unavailable
+from app.services.inputs import Submission
+
+Entry = tuple[str, str, Callable[[], Submission]]
+"""Where a report comes from, what tells it from equal ones, and how to read it."""
+_JSON_LINES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the sources and what to give their reports."""
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a folder of logs, a log, JSON Lines or an export; - is standard input"
+    )
+    parser.add_argument("--project", help="the project of reports that name none")
+    parser.add_argument("--private", action="store_true", help="make every report private")
+    parser.add_argument("--reproduce", action="store_true", help="queue builds of the reports' kernels")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Import each source. The status is 1 if any report was refused."""
+    for name in args.paths:
+        if name != "-" and not Path(name).exists():
+            raise CommandError(f"There is no file or folder {name}.")
+    tally: Counter[str] = Counter()
+    with open_context() as ctx:
+        for name in args.paths:
+            try:
+                _import(ctx, args, name, tally)
+            except (ServiceError, Unavailable, OSError, EOFError, zlib.error) as error:
+                raise CommandError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+    if tally.keys() != {"restored"}:
+        print(f"{tally['new']:,} imported, {tally['old']:,} already there, {tally['refused']:,} refused.")
+    return 1 if tally["refused"] else 0
+
+
+def _import(ctx: Context, args: argparse.Namespace, name: str, tally: Counter[str]) -> None:
+    path = Path(name)
+    if name != "-" and path.is_dir():
+        for file in tqdm(backlog.log_files(path), unit=" files", disable=None, leave=False):
+            if file.name.lower().endswith(_JSON_LINES):
+                _import(ctx, args, str(file), tally)
+            else:
+                _add(ctx, args, (str(file), file.relative_to(path).as_posix(), partial(backlog.from_file, file)), tally)
+        return
+    with ExitStack() as stack:
+        text = _as_text(sys.stdin.buffer if name == "-" else stack.enter_context(path.open("rb")))
+        # One line of an export may hold a whole report, escaped.
+        lines = iter(partial(text.readline, 128 * 1024 * 1024), "")
+        head = _head(lines)
+        first = head[-1].lstrip() if head else ""
+        if archive.is_header(first):
+            _restore(ctx, args, itertools.chain(head, lines), tally)
+        elif not path.is_file() or name.lower().endswith(_JSON_LINES) or backlog.is_report(first):
+            for entry in tqdm(_entries(name, itertools.chain(head, lines)), unit=" reports", disable=None, leave=False):
+                _add(ctx, args, entry, tally)
+        else:
+            _add(ctx, args, (name, path.name, partial(backlog.from_file, path)), tally)
+
+
+def _as_text(stream: IO[bytes]) -> IO[str]:
+    """Unpacked if it is gzip; UTF-8, or the UTF-16 that PowerShell's `>` writes."""
+    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+    if buffered.peek(2).startswith(b"\x1f\x8b"):
+        return _as_text(gzip.GzipFile(fileobj=buffered))  # type: ignore[arg-type]
+    wide = buffered.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return io.TextIOWrapper(buffered, "utf-16" if wide else "utf-8-sig", "replace")
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    """The lines up to the first that is not blank."""
+    head = []
+    for line in lines:
+        head.append(line)
+        if line.strip():
+            break
+    return head
+
+
+def _entries(name: str, lines: Iterable[str]) -> Iterator[Entry]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield f"{name}:{number}", "", partial(backlog.from_json, line)
+
+
+def _add(ctx: Context, args: argparse.Namespace, entry: Entry, tally: Counter[str]) -> None:
+    place, name, read = entry
+    try:
+        found = read()
+        private = args.private or found.private
+        found = replace(found, project=found.project or args.project, private=private, reproduce=args.reproduce)
+        tally["new" if backlog.add(ctx, Caller.operator(), found, name) else "old"] += 1
+    except Invalid as error:
+        tally["refused"] += 1
+        message = f"{place}: {error}"
+        tqdm.write("".join(char if char.isprintable() else "?" for char in message), file=sys.stderr)
+
+
+def _restore(ctx: Context, args: argparse.Namespace, lines: Iterable[str], tally: Counter[str]) -> None:
+    if args.project or args.private or args.reproduce:
+        raise Invalid("An export is restored as it is; --project, --private and --reproduce do not apply.")
+    rows = archive.restore(ctx, Caller.operator(), tqdm(lines, unit=" rows", disable=None, leave=False))
+    print("This export was restored here before." if rows is None else f"Restored {rows:,} rows.")
+    tally["restored"] += 1

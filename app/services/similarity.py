@@ -1,0 +1,63 @@
+"""Similar issues: those that share a failure's rarest terms. Two indexed statements, whatever the store's size."""
+
+import heapq
+import math
+from collections import defaultdict
+
+from sqlalchemy import Connection
+
+from app.services.context import Context
+from app.services.describing import SAME_FAMILY, SAME_FINGERPRINT
+from app.services.summaries import issue_summary
+from app.services.views import Similar
+from app.store import issues, terms
+from app.store.records import IssueRecord
+
+MOST = 5
+_CANDIDATES = 10
+_WEIGHTS = {SAME_FINGERPRINT: 100.0, SAME_FAMILY: 2.0}
+_LEAST_SCORE = 0.25
+
+
+def similar(
+    ctx: Context, connection: Connection, wanted: list[str], realms: list[str], besides: int | None
+) -> list[Similar]:
+    """The issues of these realms that best match the terms, but for the one with the id `besides`."""
+    weights: dict[str, float] = {}
+    shared: dict[int, list[str]] = defaultdict(list)
+    totals: dict[int, float] = defaultdict(float)
+    for realm in realms if wanted else ():
+        for term, holders in terms.look_up(connection, realm, wanted).items():
+            weight = weights[term] = _weight(term, len(holders))
+            for issue_id in holders:
+                shared[issue_id].append(term)
+                totals[issue_id] += weight
+    totals.pop(besides or 0, None)
+    best: dict[int, tuple[float, int, IssueRecord]] = {}
+    candidates = heapq.nlargest(_CANDIDATES, totals, key=totals.__getitem__)
+    for member_id, term_count, issue in issues.roots(connection, candidates) if candidates else ():
+        # As in a cosine: a match counts for less the more else each side is about.
+        score = totals[member_id] / math.sqrt(len(wanted) * max(term_count, 1))
+        if issue.id != besides and issue.report_count and score >= best.get(issue.id, (_LEAST_SCORE,))[0]:
+            best[issue.id] = score, member_id, issue
+    ranked = sorted(best.values(), key=lambda item: (-item[0], -item[2].report_count, item[2].id))
+    return [
+        Similar(issue_summary(ctx, issue), _reason(shared[member_id], weights), round(score, 3))
+        for score, member_id, issue in ranked[:MOST]
+    ]
+
+
+def _weight(term: str, holders: int) -> float:
+    """Inverse document frequency, from a count that stops at `terms.NEWEST`."""
+    kind = next((weight for mark, weight in _WEIGHTS.items() if term.startswith(mark)), 1.0) if term[0] == " " else 1.0
+    return kind * math.log(1 + 2 * terms.NEWEST / holders)
+
+
+def _reason(shared: list[str], weights: dict[str, float]) -> str:
+    if any(term.startswith(SAME_FINGERPRINT) for term in shared):
+        return "The same fingerprint, grouped apart: in another project or scope, or by a maintainer."
+    words = sorted((term for term in shared if term[0] != " "), key=lambda term: -weights[term])
+    listed = ", ".join(f"`{word.replace('`', '')}`" for word in words[:4])
+    if not any(term.startswith(SAME_FAMILY) for term in shared):
+        return f"Both mention {listed}."
+    return f"The same kind of failure, and both mention {listed}." if words else "The same kind of failure."

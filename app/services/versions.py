@@ -1,0 +1,65 @@
+"""Whether a report comes from before or after an issue's fix."""
+
+import re
+from datetime import datetime
+
+from app.services.views import Standing
+from app.store.records import IssueRecord, ReportRecord
+
+# A number that is not the tail of a word ("x64", "gfx1030"), but for a leading "v".
+_VERSION = re.compile(
+    r"(?<![a-z0-9])v?(\d{1,12}(?:\.\d{1,12})*)(?:[-~_. ]?(dev|devel|alpha|a|beta|b|pre|rc)(?![a-z])\.?(\d{0,6}))?", re.I
+)
+_MATURITY = {"dev": 0, "devel": 0, "alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 3, "rc": 3, "": 4}
+Version = tuple[tuple[int, ...], int, int]
+
+
+def parse(text: str | None) -> Version | None:
+    """The version in "Mesa 23.1", "v2.0-rc1" or "release-4.2.0", as something to compare."""
+    found = list(_VERSION.finditer(text or ""))
+    if not found:
+        return None
+    match = next((match for match in found if "." in match[1]), found[0])
+    numbers = [int(number) for number in match[1].split(".")]
+    while numbers and numbers[-1] == 0:
+        numbers.pop()
+    return tuple(numbers), _MATURITY[(match[2] or "").lower()], int(match[3] or 0)
+
+
+def version_of(report: ReportRecord, issue: IssueRecord) -> str | None:
+    """The report's version of whatever was fixed. Another driver's or application's version says nothing."""
+    if issue.fixed_in_part == "driver":
+        return report.driver_version if issue.driver in (None, report.driver) else None
+    return report.version if issue.project in (None, report.project) else None
+
+
+def has_fix(report: ReportRecord, issue: IssueRecord) -> bool | None:
+    """Whether the report's version is the one with the fix or later. None: there is no telling."""
+    theirs, fixed = parse(version_of(report, issue)), parse(issue.fixed_in)
+    return theirs >= fixed if theirs and fixed else None
+
+
+def regresses(report: ReportRecord, issue: IssueRecord, seen: datetime) -> bool:
+    """Whether a report shows that the fix failed. Without a "fixed in", any later report does."""
+    if issue.resolved_at is None or seen < issue.resolved_at:
+        return False
+    return issue.fixed_in is None or has_fix(report, issue) is True
+
+
+def standing(report: ReportRecord, issue: IssueRecord) -> Standing | None:
+    """What to tell a reporter whose bug was resolved."""
+    if issue.state not in ("resolved", "regressed"):
+        return None
+    if issue.fixed_in is None:
+        if issue.state == "regressed":
+            return Standing("regression", "This bug was resolved, but it has come back.")
+        return Standing("resolved", "This bug is resolved.")
+    part, theirs = issue.fixed_in_part, version_of(report, issue)
+    fixed = f"This bug was fixed in {issue.fixed_in}"
+    match has_fix(report, issue):
+        case False:
+            return Standing("upgrade", f"{fixed}, and your {part} is at {theirs}. Upgrade it.")
+        case True:
+            return Standing("regression", f"{fixed}, but your {part} is at {theirs} and has it: it has come back.")
+        case _:
+            return Standing("resolved", f"{fixed}. If your {part} is older than that, upgrade it.")
