@@ -1,0 +1,13 @@
+"""The HTML pages. A route reads its form, calls a service and names a template."""
+
+from fastapi import FastAPI
+
+from app.web import account, assets, catalogue, curation, errors, issues, queues, reports, submit
+
+
+def install(app: FastAPI) -> None:
+    """Add the pages, their static files and the error page to an application."""
+    for area in (submit, reports, issues, curation, queues, catalogue, account):
+        app.include_router(area.router, include_in_schema=False)
+    app.mount(assets.PREFIX, assets.Assets(directory=assets.FOLDER))
+    app.state.error_page = errors.error_page

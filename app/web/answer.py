@@ -1,0 +1,63 @@
+"""Arranges a report for reading: its heading, the one next step, and what is left for further down the page."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from app.classifiers import STATUSES, Status
+from app.classifiers.model import Finding, Remedy
+from app.services.views import Advice, IssueSummary, ReportView
+
+Kind = Literal["diagnosed", "unrecognized", "building", "kernel", "healthy", "nothing"]
+
+_HEADINGS: dict[Kind, str] = {
+    "unrecognized": "An OpenCL failure of no known kind",
+    "building": "Building your kernel",
+    "kernel": "No cause found in this kernel",
+    "healthy": "No failure in this clinfo output",
+    "nothing": "No OpenCL failure found",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The top of a report's page."""
+
+    kind: Kind
+    heading: str
+    finding: Finding | None
+    step: Advice | Remedy | None
+    """A maintainer's remedy, else the family's first, else how to get what is missing."""
+    other_remedies: list[Advice]
+    requests: list[Remedy]
+    """How to get the missing things, less the one that is the next step."""
+    status: Status | None
+    issue: IssueSummary | None
+    """The issue worth showing: for a private report, the public one of the same bug."""
+
+
+def arrange(report: ReportView) -> Answer:
+    """The answer that a report gives."""
+    diagnosis, kind = report.diagnosis, _kind(report)
+    finding = diagnosis.findings[0] if diagnosis.findings else None
+    requests = [] if kind == "building" else diagnosis.next_steps
+    steps: list[Advice | Remedy] = [*report.remedies, *requests]
+    step = steps[0] if steps else None
+    own_issue = report.issue if report.issue and (not report.private or report.issue.report_count > 1) else None
+    return Answer(
+        kind=kind,
+        heading=finding.title if finding else _HEADINGS[kind],
+        finding=finding,
+        step=step,
+        other_remedies=report.remedies[1:],
+        requests=[each for each in requests if not (step and (each.title, each.detail) == (step.title, step.detail))],
+        status=None if diagnosis.environment.status is None else STATUSES.get(diagnosis.environment.status),
+        issue=report.known_issue or own_issue,
+    )
+
+
+def _kind(report: ReportView) -> Kind:
+    if report.diagnosis.outcome != "no-failure":
+        return report.diagnosis.outcome
+    if report.reproduction:
+        return "building" if report.reproduction.pending else "kernel"
+    return "healthy" if report.diagnosis.platforms else "nothing"

@@ -1,0 +1,52 @@
+"""The reference pages: families, status codes, targets, how to get a log, and the API."""
+
+from fastapi import APIRouter, Request, Response
+
+from app.classifiers import APPLICATIONS, BINDINGS, STATUSES
+from app.http.dependencies import Ctx, Who
+from app.http.visit import base_url
+from app.services import families, issues, reproductions
+from app.web import api_reference
+from app.web.rendering import render
+
+router = APIRouter()
+
+
+@router.get("/families")
+def all_families(request: Request, ctx: Ctx, caller: Who) -> Response:
+    return render(request, "catalogue/families.html", families=families.list_families(ctx, caller))
+
+
+@router.get("/families/{family_id}")
+def one_family(request: Request, ctx: Ctx, caller: Who, family_id: str) -> Response:
+    family = families.get(ctx, caller, family_id)
+    found = issues.list_issues(ctx, caller, issues.IssueQuery(family=family.id, limit=10))
+    statuses = [STATUSES[code] for code in family.statuses if code in STATUSES]
+    return render(request, "catalogue/family.html", family=family, issues=found, statuses=statuses)
+
+
+@router.get("/statuses")
+def all_statuses(request: Request, ctx: Ctx, caller: Who) -> Response:
+    return render(request, "catalogue/statuses.html", statuses=families.list_statuses(ctx, caller))
+
+
+@router.get("/statuses/{code}")
+def one_status(request: Request, ctx: Ctx, caller: Who, code: str) -> Response:
+    status, causes = families.status(ctx, caller, code)
+    return render(request, "catalogue/status.html", status=status, families=causes)
+
+
+@router.get("/targets")
+def targets(request: Request, ctx: Ctx) -> Response:
+    return render(request, "catalogue/targets.html", fleet=reproductions.targets(ctx))
+
+
+@router.get("/logs")
+def getting_a_log(request: Request) -> Response:
+    return render(request, "catalogue/logs.html", applications=APPLICATIONS, bindings=BINDINGS)
+
+
+@router.get("/docs")
+def api(request: Request) -> Response:
+    operations = api_reference.operations(request.app.openapi())
+    return render(request, "catalogue/api.html", operations=operations, site=base_url(request))

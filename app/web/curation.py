@@ -1,0 +1,129 @@
+"""A maintainer's forms on an issue's page."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Concatenate, ParamSpec
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from app.http.dependencies import Ctx, Posted, Who
+from app.services import curation, merging, remedies, undoing
+from app.services.access import Caller, require_maintainer
+from app.services.context import Context
+from app.services.errors import Conflict, Invalid, NotFound
+from app.services.views import IssueSummary
+from app.web.issues import IssueId, issue_page
+from app.web.rendering import see
+
+router = APIRouter(prefix="/issues/{issue_id}")
+
+P = ParamSpec("P")
+_ISSUE = re.compile(r"(?:#|\S*/issues/)?([0-9]{1,18})/?(?:[?#]\S*)?")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A form that was sent about an issue."""
+
+    request: Request
+    ctx: Ctx
+    caller: Who
+    number: IssueId
+    form: Posted
+
+    def make(
+        self,
+        message: str,
+        service: Callable[Concatenate[Context, Caller, int, P], object],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> Response:
+        """Call the service and go to the issue that results, or show the page again with what was typed."""
+        try:
+            result = service(self.ctx, self.caller, self.number, *args, **kwargs)
+        except (Invalid, Conflict, NotFound) as error:
+            return issue_page(self.request, self.ctx, self.caller, self.number, error=error, form=self.form)
+        path = result.path if isinstance(result, IssueSummary) else f"/issues/{self.number}"
+        return see(self.request, path, message)
+
+    def wording(self, prefix: str) -> dict[str, str]:
+        """A remedy's fields. Each remedy's form has its own prefix, so that typed text goes back to the right one."""
+        return {name: self.form.get(f"{prefix}-{name}") for name in ("title", "detail", "command")}
+
+
+Sent = Annotated[Decision, Depends()]
+
+
+@router.post("/title")
+def retitle(sent: Sent) -> Response:
+    return sent.make("The title is saved.", curation.retitle, sent.form.get("title"))
+
+
+@router.post("/family")
+def set_family(sent: Sent) -> Response:
+    return sent.make("The family is saved.", curation.set_family, sent.form.get("family"))
+
+
+@router.post("/upstream")
+def link_upstream(sent: Sent) -> Response:
+    return sent.make("The upstream link is saved.", curation.link_upstream, sent.form.get("upstream_url"))
+
+
+@router.post("/resolve")
+def resolve(sent: Sent) -> Response:
+    fields = {name: sent.form.get(name) for name in ("note", "fixed_in", "fixed_in_part")}
+    return sent.make("The issue is resolved.", curation.resolve, **fields)
+
+
+@router.post("/ignore")
+def ignore(sent: Sent) -> Response:
+    return sent.make("The issue is ignored.", curation.ignore, note=sent.form.get("reason"))
+
+
+@router.post("/reopen")
+def reopen(sent: Sent) -> Response:
+    return sent.make("The issue is open again.", curation.reopen)
+
+
+@router.post("/merge")
+def merge(sent: Sent) -> Response:
+    return sent.make(f"Merged #{sent.number} into this issue.", _merge_into_named, sent.form.get("into"))
+
+
+@router.post("/split")
+def split(sent: Sent) -> Response:
+    message = f"This issue is new, split from #{sent.number}."
+    return sent.make(message, merging.split, sent.form.all("report"), newcomers=sent.form.get("newcomers") or "stay")
+
+
+@router.post("/history/{event_id}/undo")
+def undo(sent: Sent, event_id: int) -> Response:
+    return sent.make("Undone.", undoing.undo, event_id)
+
+
+@router.post("/remedies")
+def add_remedy(sent: Sent) -> Response:
+    return sent.make(
+        "The remedy is added. Reporters of this bug now see it first.", remedies.add, **sent.wording("new")
+    )
+
+
+@router.post("/remedies/{key}")
+def edit_remedy(sent: Sent, key: str) -> Response:
+    return sent.make("The remedy is saved.", remedies.edit, key, **sent.wording(key))
+
+
+@router.post("/remedies/{key}/remove")
+def remove_remedy(sent: Sent, key: str) -> Response:
+    return sent.make("The remedy is removed.", remedies.remove, key)
+
+
+def _merge_into_named(ctx: Context, caller: Caller, number: int, name: str) -> IssueSummary:
+    """The other issue may be named as 12, #12 or by its address."""
+    require_maintainer(caller)
+    named = _ISSUE.fullmatch(name.strip()[:500])
+    if named is None:
+        raise Invalid("Name the other issue by its number, such as #12, or by its address.", "into")
+    return merging.merge(ctx, caller, number, int(named[1]))

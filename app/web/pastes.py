@@ -1,0 +1,73 @@
+"""Reads a report's parts out of a form: boxes and attached files, in whatever encoding they were saved."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from app.classifiers import MAX_TEXT_BYTES, InputError, decode
+from app.http.forms import Form, Upload
+from app.services.errors import Invalid, TooLarge
+
+_KERNEL_SUFFIXES = (".cl", ".ocl")
+_HEADER_SUFFIXES = (".h", ".clh", ".inc")
+_INCLUDE = re.compile(r'include[ \t]{0,20}["<]([\w+-][\w./+-]{0,200})[">]')
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    """What a form holds of a report. None stands for a part that was left empty."""
+
+    text: str | None
+    kernel: str | None
+    options: str | None
+    headers: dict[str, str]
+    """By file name. Browsers send no folders."""
+
+
+def read_parts(form: Form) -> Parts:
+    """A file among the logs that is named like a kernel or a header is taken as one."""
+    form.check()
+    logs, kernels, headers = [], list(form.files("kernel_file")), list(form.files("headers"))
+    for upload in form.files("files"):
+        name = upload.name.lower()
+        if name.endswith(_KERNEL_SUFFIXES):
+            kernels.append(upload)
+        elif name.endswith(_HEADER_SUFFIXES):
+            headers.append(upload)
+        else:
+            logs.append(upload)
+    sources = _texts(form, "kernel", kernels, "kernel")
+    if len(sources) > 1:
+        raise Invalid("A report has one kernel. Give its source once, and attach what it includes as headers.")
+    return Parts(
+        text="\n".join(_texts(form, "text", logs, "paste")) or None,
+        kernel=sources[0] if sources else None,
+        options=form.get("options").strip() or None,
+        headers=dict(zip((upload.name for upload in headers), _decoded(headers, "kernel"), strict=True)),
+    )
+
+
+def as_included(headers: Mapping[str, str], kernel: str | None) -> dict[str, str]:
+    """The headers under the paths by which the sources include them: `math.h` as `util/math.h`."""
+    paths = {path for source in (kernel or "", *headers.values()) for path in _INCLUDE.findall(source)}
+    by_name = {PurePosixPath(path).name: path for path in sorted(paths) if ".." not in path}
+    return {name if name in paths else by_name.get(name, name): text for name, text in headers.items()}
+
+
+def _texts(form: Form, box: str, uploads: list[Upload], what: str) -> list[str]:
+    typed = form.get(box).replace("\r\n", "\n")  # Browsers send every line end of a box as CRLF.
+    return [text for text in (typed, *_decoded(uploads, what)) if text.strip()]
+
+
+def _decoded(uploads: Iterable[Upload], what: str) -> list[str]:
+    """Each file's text. The total is checked on the way, as many small archives can unpack to a great deal."""
+    texts: list[str] = []
+    for upload in uploads:
+        try:
+            texts.append(decode(upload.data, what=what))
+        except InputError as error:
+            raise InputError(error.kind, f"{upload.name[:100]}: {error}") from None
+        if sum(map(len, texts)) > MAX_TEXT_BYTES:
+            raise TooLarge(f"Together the files are larger than the limit of {MAX_TEXT_BYTES >> 20} MiB.")
+    return texts

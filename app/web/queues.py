@@ -1,0 +1,31 @@
+"""What waits for a maintainer: diagnoses to review, and comments that did not reach their tracker."""
+
+from fastapi import APIRouter, Request, Response
+
+from app.http.dependencies import Ctx, Posted, Who
+from app.services import bot, review
+from app.web.rendering import render, see
+
+router = APIRouter()
+
+
+@router.get("/review")
+def review_queue(request: Request, ctx: Ctx, caller: Who) -> Response:
+    return render(request, "maintain/review.html", queue=review.queue(ctx, caller))
+
+
+@router.post("/review/dismiss")
+def dismiss(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
+    review.dismiss(ctx, caller, form.get("report"))
+    return see(request, "/review", "Taken off the queue.")
+
+
+@router.get("/deliveries")
+def deliveries(request: Request, ctx: Ctx, caller: Who) -> Response:
+    return render(request, "maintain/deliveries.html", deliveries=bot.deliveries(ctx, caller))
+
+
+@router.post("/deliveries/{delivery_id}/retry")
+def retry(request: Request, ctx: Ctx, caller: Who, delivery_id: int) -> Response:
+    bot.retry_delivery(ctx, caller, delivery_id)
+    return see(request, "/deliveries", "It will be tried again.")

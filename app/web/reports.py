@@ -1,0 +1,146 @@
+"""A report's page, its downloads, and what its submitter and its readers can do there."""
+
+import re
+from dataclasses import replace
+
+from fastapi import APIRouter, Request, Response
+
+from app.http.dependencies import Ctx, Posted
+from app.http.forms import Form
+from app.http.problems import Problem
+from app.services import remedies, reports, reproductions, review
+from app.services.access import Caller
+from app.services.context import Context
+from app.web import ownership, pastes
+from app.web.answer import arrange
+from app.web.ownership import Holder
+from app.web.rendering import REFUSALS, download, render, see
+from worker.model import Reproduction
+
+router = APIRouter(prefix="/reports/{report_id}")
+
+_TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
+
+
+@router.get("")
+def show(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
+    return _page(request, ctx, caller, report_id)
+
+
+@router.get("/reproduction")
+def reproduction_so_far(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
+    report = reports.get(ctx, caller, report_id)
+    return render(request, "reports/reproduction.html", report=report, answer=arrange(report))
+
+
+@router.get("/log.txt")
+def whole_log(ctx: Ctx, caller: Holder, report_id: str) -> Response:
+    return download("log.txt", reports.parts(ctx, caller, report_id).text)
+
+
+@router.get("/fixes/{number}.diff")
+def fix(ctx: Ctx, caller: Holder, report_id: str, number: int) -> Response:
+    fixes = _reproduction(ctx, caller, report_id).fixes
+    if not 1 <= number <= len(fixes):
+        raise Problem(404, "This report has no such fix.")
+    return download(f"fix-{number}.diff", fixes[number - 1].diff)
+
+
+@router.get("/reduced.cl")
+def reduced_kernel(ctx: Ctx, caller: Holder, report_id: str) -> Response:
+    source = _reproduction(ctx, caller, report_id).reduced
+    if source is None:
+        raise Problem(404, "This report's kernel has not been reduced.")
+    return download("reduced.cl", source)
+
+
+@router.post("")
+def add(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
+    try:
+        report = reports.amend(ctx, caller, report_id, _amendment(ctx, caller, report_id, form))
+    except REFUSALS as error:
+        return _page(request, ctx, caller, report_id, error, form)
+    return see(request, report.path, report.notice or "Added. The report has been diagnosed again.")
+
+
+@router.post("/visibility")
+def set_visibility(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
+    report = reports.amend(ctx, caller, report_id, reports.Amendment(private=form.get("to") != "public"))
+    return see(request, report.path, report.notice or f"The report is {'private' if report.private else 'public'}.")
+
+
+@router.post("/delete")
+def delete(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
+    reports.delete(ctx, caller, report_id)
+    response = see(request, "/", "The report has been deleted.")
+    ownership.forget(request, response, report_id)
+    return response
+
+
+@router.post("/claim")
+def claim(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
+    token = form.get("edit_token").strip()
+    report = reports.get(ctx, replace(caller, edit_token=token), report_id)
+    if not (report.can_edit and _TOKEN.fullmatch(token)):
+        return _page(request, ctx, caller, report_id, Problem(403, "That is not this report's edit token."))
+    response = see(request, report.path, "You can now add to this report or delete it.")
+    ownership.remember(request, response, report.id, token)
+    return response
+
+
+@router.post("/worked")
+def worked(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
+    remedies.worked_for_report(ctx, caller, report_id, form.get("remedy"))
+    return see(request, f"/reports/{report_id}", "Thank you. That is counted beside the remedy.")
+
+
+@router.post("/wrong")
+def wrong(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
+    try:
+        review.dispute(ctx, caller, report_id, form.get("note"))
+    except REFUSALS as error:
+        return _page(request, ctx, caller, report_id, error, form)
+    return see(request, f"/reports/{report_id}", "Thank you. This diagnosis is now in the maintainers' review queue.")
+
+
+@router.post("/reduce")
+def reduce(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
+    reproductions.request_reduction(ctx, caller, report_id)
+    return see(request, f"/reports/{report_id}#reduction")
+
+
+@router.post("/rebuild")
+def rebuild(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
+    reproductions.retry(ctx, caller, report_id)
+    return see(request, f"/reports/{report_id}#reproduction")
+
+
+def _page(
+    request: Request,
+    ctx: Context,
+    caller: Caller,
+    report_id: str,
+    error: Exception | None = None,
+    form: Form | None = None,
+) -> Response:
+    page = reports.page(ctx, caller, report_id)
+    shown = {"page": page, "report": page.report, "diagnosis": page.report.diagnosis, "answer": arrange(page.report)}
+    return render(request, "reports/page.html", error=error, form=form, edit_token=caller.edit_token, **shown)
+
+
+def _amendment(ctx: Context, caller: Caller, report_id: str, form: Form) -> reports.Amendment:
+    parts = pastes.read_parts(form)
+    if not (parts.text or parts.kernel or parts.options or parts.headers):
+        raise Problem(422, "There is nothing to add. Paste text, attach a file or give the kernel.")
+    change = reports.Amendment(add_text=parts.text, kernel=parts.kernel, options=parts.options)
+    if not parts.headers:
+        return change
+    stored = reports.parts(ctx, caller, report_id)
+    return replace(change, headers=pastes.as_included(stored.headers | parts.headers, parts.kernel or stored.kernel))
+
+
+def _reproduction(ctx: Context, caller: Caller, report_id: str) -> Reproduction:
+    found = reports.get(ctx, caller, report_id).reproduction
+    if found is None:
+        raise Problem(404, "This report has no reproduction.")
+    return found.result

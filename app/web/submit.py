@@ -1,0 +1,69 @@
+"""The front page: the form that makes a report."""
+
+from fastapi import APIRouter, Request, Response
+
+from app.classifiers import APPLICATIONS
+from app.http.dependencies import Ctx, Posted, Who
+from app.http.forms import Form
+from app.http.problems import Problem
+from app.services import reports
+from app.services.views import ReportView
+from app.web import ownership, pastes
+from app.web.examples import EXAMPLES
+from app.web.rendering import REFUSALS, render, see
+
+router = APIRouter()
+
+
+@router.get("/")
+def blank_form(request: Request, ctx: Ctx) -> Response:
+    return _form_page(request, private=ctx.settings.private_by_default)
+
+
+@router.post("/")
+def submit(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
+    try:
+        report = reports.submit(ctx, caller, _submission(form))
+    except REFUSALS as error:
+        return _form_page(request, private=bool(form.get("private")), error=error, form=form)
+    return _see_new(request, report, report.notice)
+
+
+@router.post("/examples")
+def try_example(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
+    """An example's report is private, so that trying the site adds nothing to its issues."""
+    example = EXAMPLES.get(form.get("example"))
+    if example is None:
+        raise Problem(404, "There is no such example.")
+    submission = reports.Submission(example.text, example.kernel, title=f"Example: {example.title}", private=True)
+    return _see_new(request, reports.submit(ctx, caller, submission), None)
+
+
+def _submission(form: Form) -> reports.Submission:
+    parts = pastes.read_parts(form)
+    return reports.Submission(
+        text=parts.text,
+        kernel=parts.kernel,
+        options=parts.options,
+        headers=pastes.as_included(parts.headers, parts.kernel),
+        title=form.get("title"),
+        url=form.get("url"),
+        project=form.get("project"),
+        private=bool(form.get("private")),
+    )
+
+
+def _form_page(
+    request: Request, *, private: bool, error: Exception | None = None, form: Form | None = None
+) -> Response:
+    guided = [application for application in APPLICATIONS if application.get_log]
+    return render(
+        request, "reports/new.html", error=error, form=form, private=private, examples=EXAMPLES, applications=guided
+    )
+
+
+def _see_new(request: Request, report: ReportView, message: str | None) -> Response:
+    response = see(request, report.path, message)
+    if report.edit_token:
+        ownership.remember(request, response, report.id, report.edit_token)
+    return response
