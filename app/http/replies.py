@@ -3,6 +3,7 @@
 import json
 import logging
 
+from fastapi.routing import iter_route_contexts
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
@@ -41,7 +42,9 @@ def protected(headers: list[tuple[bytes, bytes]], *, secure: bool) -> list[tuple
 async def error_reply(request: Request, error: Exception) -> Response:
     """Problem details for a program, and the site's error page for a person."""
     problem = from_error(error)
-    if problem.status == 503:
+    if problem.status == 405:
+        problem.headers["Allow"] = _allowed(request)
+    elif problem.status == 503:
         log.warning("Unavailable: %s", problem.detail)
     elif problem.status >= 500:
         log.error("A request failed.", exc_info=error)
@@ -54,6 +57,17 @@ async def error_reply(request: Request, error: Exception) -> Response:
         return _details(problem)
     page.headers.update(problem.headers)
     return page
+
+
+def _allowed(request: Request) -> str:
+    """Every method of the address. The router names only those of the first route that has it."""
+    methods = {
+        method
+        for route in iter_route_contexts(request.app.routes)
+        if route.methods and route.path_regex.match(request.scope["path"])
+        for method in route.methods
+    } or {"GET"}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
 
 
 def _details(problem: Problem) -> Response:

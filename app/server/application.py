@@ -18,7 +18,7 @@ from app.http.settings import HttpSettings
 from app.server import probes
 from app.server.metrics import Metrics
 from app.server.observe import Observe
-from app.services import bot, reproductions
+from app.services import bot, reproductions, retention
 from app.services.context import Context
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 def build(ctx: Context) -> FastAPI:
     """The application of one installation. A bad setting raises `SettingsError` here, before anything is served."""
     proxies = ctx.configured(HttpSettings).trusted_proxies
+    log.info("Starting with %d families.", len(ctx.catalog.families))
     app = FastAPI(
         docs_url=None,  # These two pages load their scripts from a CDN.
         redoc_url=None,
@@ -51,7 +52,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     ctx: Context = app.state.ctx
     background = ExitStack()
     try:
-        for running in (bot.running, reproductions.running):
+        for running in (retention.running, bot.running, reproductions.running):
             background.enter_context(running(ctx))
         yield
     finally:

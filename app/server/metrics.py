@@ -7,7 +7,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from app import __version__
-from app.services import bot, reproductions
+from app.services import bot, health, reproductions
 from app.services.context import Context
 from app.services.errors import Unavailable
 
@@ -54,6 +54,11 @@ class _Stored(Collector):
         yield from gauges
 
     def _gauges(self) -> list[GaugeMetricFamily]:
+        totals = health.totals(self._ctx)
+        reports = GaugeMetricFamily("cltriage_reports", "Reports in public issues.", totals.reports)
+        issues = GaugeMetricFamily("cltriage_issues", "Public issues.", labels=["state"])
+        for state, count in totals.issues.items():
+            issues.add_metric([state], count)
         deliveries = GaugeMetricFamily("cltriage_deliveries", "Tracker issues with work left.", labels=["state"])
         for state, count in bot.counts(self._ctx).items():
             deliveries.add_metric([state], count)
@@ -61,4 +66,4 @@ class _Stored(Collector):
         for figure in reproductions.figures(self._ctx):
             gauge = gauges.setdefault(figure.name, GaugeMetricFamily(figure.name, figure.help, labels=[*figure.labels]))
             gauge.add_metric([*figure.labels.values()], figure.value)
-        return [deliveries, *gauges.values()]
+        return [reports, issues, deliveries, *gauges.values()]
