@@ -5,13 +5,12 @@ import os
 from functools import partial
 from pathlib import Path
 
-from worker.runner import Runner
-
 from app.classifiers import CatalogError, load_catalog
 from app.cli.errors import CommandError
 from app.server import logs
 from app.settings import from_env, variable
 from worker.carrier import address
+from worker.runner import Runner
 from worker.settings import WorkerSettings
 
 

@@ -6,15 +6,16 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from app.classifiers.model import Diagnosis
-from app.services.access import Caller, may_edit, pseudonym, require_reader
+from app.services import lookup
+from app.services.access import Caller, pseudonym, require_reader
 from app.services.context import Context
-from app.services.errors import Conflict, Forbidden, NotFound, Unavailable
+from app.services.errors import Conflict, Unavailable
 from app.services.reproductions import rounds
 from app.services.reproductions.carriers import TURNED_OFF
 from app.services.reproductions.hub import Hub
 from app.services.reproductions.settings import QueueSettings
 from app.services.reproductions.views import ReproductionView, view
-from app.store import jobs, ledger, reports
+from app.store import jobs, ledger
 from app.store.database import after_commit
 from worker.model import Reproduction, Request
 from worker.planning import prepare
@@ -42,6 +43,7 @@ def request(
     wanted = prepare(diagnosis, text=text, kernel=kernel, options=options, headers=headers)
     if replace:
         if wanted and (kept := _unchanged(connection, report_id, scope, wanted)):
+            rounds.explain(ctx, connection, report_id, wanted, kept.result)
             return kept
         ledger.remove(connection, report_id)
     return _open(ctx, connection, report_id, scope, submitter, wanted) if wanted else None
@@ -92,7 +94,7 @@ def _open(
     if refusal := _refusal(ctx, connection, submitter):
         result = rounds.not_built(wanted, refusal)
     else:
-        result = Reproduction("queued", probe=wanted.origin == "probe", summary="Waiting for a worker.")
+        result = Reproduction("queued", probe=wanted.origin == "probe", summary="Waiting for a compiler.")
     ledger.add(connection, report_id, scope, wanted.to_dict(), result.to_dict())
     if not refusal:
         jobs.enqueue(connection, report_id, submitter, planned=False)
@@ -114,9 +116,9 @@ def _refusal(ctx: Context, connection: Connection, submitter: str) -> str | None
 
 
 def _unchanged(connection: Connection, report_id: str, scope: str, wanted: Request) -> ReproductionView | None:
-    """The present reproduction, if it is under way and the change to the report does not touch it."""
+    """The present reproduction, if it has not failed and the change to the report does not touch it."""
     current = view(connection, report_id)
-    if not current or not current.pending:
+    if not current or current.state == "failed":
         return None
     asked = ledger.asked(connection, report_id)
     same = asked.scope == scope and replace(Request.from_dict(asked.request), reduce=False) == wanted
@@ -125,11 +127,7 @@ def _unchanged(connection: Connection, report_id: str, scope: str, wanted: Reque
 
 def _editable(ctx: Context, connection: Connection, caller: Caller, report_id: str) -> ReproductionView:
     require_reader(ctx, caller)
-    report = reports.get(connection, report_id)
-    if report is None:
-        raise NotFound("There is no such report.")
-    if not may_edit(caller, report):
-        raise Forbidden("Only the report's submitter, with its edit token, or a maintainer may ask for this.")
+    lookup.editable_report(connection, caller, report_id)
     if current := view(connection, report_id):
         return current
     raise Conflict("This report has no kernel to build. Add one first.")

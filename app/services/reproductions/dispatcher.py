@@ -57,7 +57,7 @@ class Dispatcher:
         self._began = self._fleet_seen = time.monotonic()
         self._target_seen: dict[str, float] = {}
         # Renewals may be waiting to be heard, so after a start or an outage no lease is ended at once.
-        self._next_sweep = self._began + self._settings.job_lease_seconds / 2
+        self.next_sweep = self._began + self._settings.job_lease_seconds / 2
 
     def run(self) -> None:
         """Work until `stop`, outliving any outage; then close the carrier."""
@@ -71,7 +71,7 @@ class Dispatcher:
                 else:
                     log.exception("Reproductions are paused by a fault in the service.")
                 self._stopping.wait(TICK)
-                self._next_sweep = time.monotonic() + self._settings.job_lease_seconds
+                self.next_sweep = time.monotonic() + self._settings.job_lease_seconds
         cut_short = self._carrier.close()
         with suppress(Unavailable):  # Then their leases run out instead.
             self._hear()
@@ -156,9 +156,9 @@ class Dispatcher:
         """Once a tick: take back the jobs of silent workers, and end those of targets that nobody serves."""
         clock = time.monotonic()
         self._target_seen |= dict.fromkeys(fleet.slots, clock)
-        if clock < self._next_sweep:
+        if clock < self.next_sweep:
             return
-        self._next_sweep = clock + TICK
+        self.next_sweep = clock + TICK
         with self._ctx.database.read() as connection:
             expired, (waiting, _) = jobs.expired(connection, now()), jobs.by_target(connection)
         if expired:

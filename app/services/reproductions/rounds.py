@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection
-from worker.assembly import assemble, deciding_build
 
 from app.services.context import Context
 from app.services.reproductions.hub import Hub
 from app.store import jobs, ledger
 from app.store.ledger import Record
 from worker import planning
-from worker.model import FAILURES, Job, JobResult, Reproduction, Request, Target
+from worker.assembly import assemble, deciding_build
+from worker.model import Job, JobResult, Reproduction, Request, Target
 
 
 @dataclass(slots=True)
@@ -68,11 +68,8 @@ def plan(ctx: Context, connection: Connection, report_id: str, targets: Sequence
     if not jobs.begin_planning(connection, report_id):
         return
     sheet = Sheet.load(connection, report_id)
-    if first_round := planning.plan(sheet.request, targets):
-        _add(connection, sheet, first_round)
-        advance(ctx, connection, sheet, started=bool(sheet.results))
-    else:
-        abandon(ctx, connection, report_id, "No target here can build it.")
+    _add(connection, sheet, planning.plan(sheet.request, targets))
+    advance(ctx, connection, sheet, started=False)
 
 
 def accept(ctx: Context, connection: Connection, job: Record, result: JobResult) -> None:
@@ -89,7 +86,18 @@ def advance(ctx: Context, connection: Connection, sheet: Sheet, *, started: bool
     result = assemble(sheet.request, sheet.jobs, sheet.results, started=started)
     ledger.change(connection, sheet.report_id, result=result.to_dict(), reducible=sheet.ended and sheet.reducible)
     if sheet.ended:
-        _end(ctx, connection, sheet.report_id, result)
+        jobs.dequeue(connection, sheet.report_id)
+        explain(ctx, connection, sheet.report_id, sheet.request, result)
+        ledger.rank(connection, sheet.report_id, _rank(result))
+        _tell_subscribers(ctx, connection, sheet.report_id)
+
+
+def explain(ctx: Context, connection: Connection, report_id: str, request: Request, result: Reproduction) -> None:
+    """Let a worker's log diagnose and group the report, if its paste shows no cause."""
+    from app.services import build_logs  # Not at the top: it needs the report views, which need this package.
+
+    if build := deciding_build(result, request.driver):
+        build_logs.learn(ctx, connection, report_id, build.log)
 
 
 def abandon(ctx: Context, connection: Connection, report_id: str, reason: str) -> None:
@@ -119,25 +127,15 @@ def _add(connection: Connection, sheet: Sheet, new: Sequence[Job]) -> None:
         row = {"name": job.id, "position": position, "reuse_key": key, "job": values, "result": stored}
         rows.append(row | {"report_id": sheet.report_id})
     sheet.jobs += new
-    ledger.add_jobs(connection, rows)
+    if rows:
+        ledger.add_jobs(connection, rows)
     if unanswered:
         jobs.add(connection, sheet.report_id, unanswered)
 
 
-def _end(ctx: Context, connection: Connection, report_id: str, result: Reproduction) -> None:
-    # Imported here because submitting a report imports this package.
-    from app.services.reports import diagnose_from_build
-
-    jobs.dequeue(connection, report_id)
-    if not result.probe and (build := deciding_build(result)):
-        diagnose_from_build(ctx, connection, report_id, build.log)
-    ledger.rank(connection, report_id, rank(result))
-    _tell_subscribers(ctx, connection, report_id)
-
-
-def rank(result: Reproduction) -> int | None:
+def _rank(result: Reproduction) -> int | None:
     """How well a reproduction shows its issue, or None if no compiler failed. Each merit outweighs all later ones."""
-    failures = [build for build in result.builds if build.verdict in FAILURES]
+    failures = [build for build in result.builds if build.verdict not in ("builds", "unavailable")]
     if not failures:
         return None
     merits = (
