@@ -19,8 +19,21 @@ Verdict = Literal["reproduced", "fails", "builds", "crashed", "timeout", "unavai
 DEVICE_TARGET = "reporter-device"
 """The target that plays each device of a report's clinfo."""
 
-FAILURES: tuple[Verdict, ...] = ("reproduced", "fails", "crashed", "timeout")
-"""The verdicts of a compiler that was tried and did not build the kernel."""
+DRIVER_NAMES = {
+    "nvidia": "NVIDIA",
+    "amd-rocm": "AMD ROCm",
+    "amd-app": "AMD APP",
+    "intel-gpu": "Intel's GPU runtime",
+    "intel-cpu": "Intel's CPU runtime",
+    "beignet": "Beignet",
+    "apple": "Apple",
+    "clover": "Clover",
+    "rusticl": "rusticl",
+    "pocl": "PoCL",
+    "mali": "Mali",
+    "adreno": "Adreno",
+    "oclgrind": "Oclgrind",
+}
 
 
 def digest(value: object) -> str:
@@ -73,6 +86,8 @@ class Change(Record):
     program: Program
     diff: str
     caveat: str | None = None
+    headers: list[str] = field(default_factory=list)
+    """The names of the headers that it changes."""
 
     @property
     def id(self) -> str:

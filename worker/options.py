@@ -27,7 +27,8 @@ _FORBIDDEN = re.compile(
     # Anything but compiling, which would pass for a build.
     r"|[ESv]|###|help.*|version|print-.*|emit-.*|ast-.*|preprocess|autocomplete.*|fdriver-only|verify.*)"
 )
-_PLAIN = re.compile(r"-[^/\0]*")
+_NUL = re.compile("[\0\u2400]")
+_PLAIN = re.compile(r"-[^/]*")
 _FOLDER_HERE = re.compile(r"(?!/)(?!.*\.\.)[\w./+][\w./+-]*", re.ASCII)
 
 
@@ -86,7 +87,7 @@ def _options(options: str) -> Iterator[list[str]]:
 
 def _harmless(option: list[str]) -> bool:
     words = " ".join(option).translate(_QUOTING).split()
-    if any("\0" in word or word.startswith("@") or _FORBIDDEN.fullmatch(word) for word in words):
+    if any(_NUL.search(word) or word.startswith("@") or _FORBIDDEN.fullmatch(word) for word in words):
         return False
     defines = bool(words) and words[0].startswith(("-D", "-U"))
     return all(_plain(word, in_macro=defines) for word in words[defines:])
@@ -96,4 +97,4 @@ def _plain(word: str, *, in_macro: bool) -> bool:
     """Whether a word names nothing outside the scratch folder, even if it is taken for an option or a file."""
     if word.startswith("-"):
         return bool(_PLAIN.fullmatch(word)) or (in_macro and word[1] in "0123456789.(")
-    return not re.match(r"/+[\w.]", word) and ".." not in word.split("/")
+    return not re.match(r"/+[A-Za-z_.]", word) and ".." not in word.split("/")

@@ -46,9 +46,9 @@ class Pool:
         with self._lock:
             self._jobs += 1
 
-    def finish(self, clean_up: Callable[[], None], *, again: bool) -> None:
-        """A job has its result. Cleaning up and, with `again`, the next fork happen while it is delivered."""
-        threading.Thread(target=self._after_job, args=(clean_up, again), daemon=True).start()
+    def finish(self, clean_up: Callable[[], None]) -> None:
+        """A job has its result. The next fork and the cleaning up happen while it is delivered."""
+        threading.Thread(target=self._after_job, args=(clean_up,), daemon=True).start()
 
     def close(self) -> None:
         """Stop the host for good, with every child."""
@@ -56,10 +56,10 @@ class Pool:
             self._closed = True
             self._stop()
 
-    def _after_job(self, clean_up: Callable[[], None], again: bool) -> None:
+    def _after_job(self, clean_up: Callable[[], None]) -> None:
         with self._lock, contextlib.suppress(SandboxError):
             self._jobs -= 1
-            if again and self._host:
+            if self._host:
                 self.warm()
         clean_up()
         with self._lock:

@@ -7,6 +7,9 @@
 
 import atexit
 import functools
+import os
+import time
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +20,11 @@ from worker.sandbox import support
 from worker.session import Session
 from worker.settings import WorkerSettings
 from worker.targets.discovery import discover, matches
+
+needs_sandbox = pytest.mark.skipif(bool(support.missing()), reason=support.missing() or "")
+
+# Root can also try the sandbox as an ordinary user; None stands for whoever runs the tests.
+USERS = [None, 65534] if hasattr(os, "geteuid") and os.geteuid() == 0 else [None]
 
 
 @functools.cache
@@ -66,3 +74,19 @@ def _session(target_id):
 
 def _is_new_pocl(target):
     return target.driver == "pocl" and int(target.name.split()[-1].split(".")[0]) >= 5
+
+
+def is_running(pid):
+    """Whether a process exists and is no zombie."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def eventually(condition, seconds=60):
+    """Wait until a condition holds."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 
 def to_bytes(text: str) -> bytes:
-    """UTF-8, with the stray bytes of a damaged source given back as they were."""
+    """UTF-8, with the damage of a corrupt source given back: stray bytes, and NULs, which are stored as U+2400."""
+    text = text.replace("\u2400", "\0")
     try:
         return text.encode(errors="surrogateescape")
     except UnicodeEncodeError:

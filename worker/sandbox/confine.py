@@ -2,13 +2,16 @@
 
 import contextlib
 import os
-import resource
 import signal
 import socket
+import sys
 from pathlib import Path
 
 from worker.sandbox import channel, landlock, linux, seccomp
 from worker.sandbox.spec import Guest, Limits, Spec
+
+if sys.platform != "win32":
+    import resource
 
 _CHANNEL = 3
 _MAX_DESCRIPTORS = 512

@@ -73,7 +73,7 @@ def _serve(control: socket.socket, root: Path) -> None:
     children = _Children(spec, guest, root)
     try:
         control.send(b"{}")
-        while select.select([control, runner], [], [])[0] == [control]:
+        while runner not in select.select([control.fileno(), runner], [], [])[0]:
             data, descriptors, _, _ = socket.recv_fds(control, MAX_MESSAGE, 2)
             if not data:
                 return

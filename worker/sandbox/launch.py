@@ -31,7 +31,7 @@ class Host:
         with theirs, tempfile.TemporaryFile() as printed:
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-m", "worker.sandbox.host", self._root],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=printed,
                 stderr=printed,
                 cwd=self._root,

@@ -6,21 +6,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from worker.model import Target, slug
+from app.classifiers.drivers import driver_of_platform
+from worker.model import DRIVER_NAMES, Target, slug
 from worker.sandbox.spec import Spec
 from worker.targets.config import Installation
 from worker.targets.toolchain import SYSTEM_PATHS, Toolchain, base_environment, in_system, paths_around, stamp
 
-_BY_PLATFORM = {
-    "Portable Computing Language": ("pocl", "PoCL"),
-    "rusticl": ("rusticl", "Mesa rusticl"),
-    "Clover": ("clover", "Mesa Clover"),
-    "Oclgrind": ("oclgrind", "Oclgrind"),
-    "NVIDIA": ("nvidia", "NVIDIA"),
-    "AMD Accelerated": ("amd-rocm", "AMD ROCm"),
-    "Intel Gen OCL": ("beignet", "Beignet"),
-    "Intel(R) OpenCL": ("intel-gpu", "Intel's GPU runtime"),
-}
 _BY_LIBRARY = {
     # PoCL fixes its cache's path when it starts, so the path must lead each fork to a folder of its own.
     "pocl": {
@@ -79,10 +70,10 @@ def toolchain(installation: Installation, path: str, device: dict[str, Any]) -> 
 
 
 def _target(device: dict[str, Any], path: str) -> Target:
-    known = (names for start, names in _BY_PLATFORM.items() if device["platform"].startswith(start))
-    driver, title = next(known, ("other", device["platform"]))
-    if driver == "intel-gpu" and device["cpu"]:
-        driver, title = "intel-cpu", "Intel's CPU runtime"
+    driver = driver_of_platform(device["platform"], device["platform_version"], [device["name"]]) or "other"
+    if driver in ("intel-cpu", "intel-gpu"):
+        driver = "intel-cpu" if device["cpu"] else "intel-gpu"
+    title = DRIVER_NAMES.get(driver, device["platform"])
     version = match[0] if (match := re.search(r"\d+\.\d+", device["version"])) else ""
     if not device["cpu"] or driver == "other":
         name = slug(device["name"])

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from app import __version__
+from worker import guests
 from worker.model import digest
 from worker.targets import drivers
 from worker.targets.config import Installation
 from worker.targets.toolchain import stamp
 
 _SECONDS = 60
+_ASKER = str(Path(guests.__file__).with_name("driver.py"))
 _MAX_REMEMBERED = 64
 
 Answer = dict[str, Any]
@@ -72,7 +74,7 @@ def _machine() -> list[object]:
     boot = ""
     with contextlib.suppress(OSError):
         boot = Path("/proc/sys/kernel/random/boot_id").read_text()
-    return [__version__, boot, stamp("/etc/ld.so.cache"), drivers.gpu_files(), sorted(os.getgroups())]
+    return [__version__, stamp(_ASKER), boot, stamp("/etc/ld.so.cache"), drivers.gpu_files(), sorted(os.getgroups())]
 
 
 def _cache_file() -> Path:

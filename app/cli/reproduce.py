@@ -1,0 +1,138 @@
+"""`cltriage reproduce`: builds kernels on this machine's compilers. No server, no database."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, Diagnosis, InputError, check_text, decode, diagnose
+from app.cli.errors import CommandError
+from app.cli.reproduction_text import render
+from app.cli.terminal import write
+from app.settings import from_env
+from worker import headers
+from worker.local import reproduce
+from worker.model import Progress, Reproduction, Request, Target
+from worker.planning import plan, prepare
+from worker.runner import Runner
+from worker.settings import WorkerSettings
+from worker.targets.discovery import matches
+
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.add_argument(
+        "kernels", nargs="*", metavar="KERNEL", help="a file, a folder of .cl files, or - for standard input"
+    )
+    parser.add_argument(
+        "-I", dest="folders", action="append", default=[], type=Path, metavar="DIR", help="where its headers are"
+    )
+    parser.add_argument("--options", metavar="S", help="the build options; write --options='-D N=4'")
+    parser.add_argument("--log", metavar="FILE", help="the reported failure: a log, clinfo's output or both")
+    parser.add_argument(
+        "--target", action="append", default=[], metavar="ID", help="build only on this target or driver; repeatable"
+    )
+    parser.add_argument("--reduce", action="store_true", help="find the smallest kernel that fails the same way")
+    parser.add_argument("--json", action="store_true", help="print a Reproduction as a line of JSON for each kernel")
+    parser.add_argument("--check", action="store_true", help="exit with 1 unless every target builds every kernel")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print each kernel's reproduction. All input is read first, so a mistake in it costs no build."""
+    requests = _requests(args)
+    settings = from_env(WorkerSettings)
+    failed = 0
+    with Runner(replace(settings, targets=()) if args.target else settings) as runner:
+        targets = _targets(runner, args.target, requests[0][1])
+        for place, (name, request, notes) in enumerate(requests):
+            result = _reproduce(runner, request, targets)
+            result = replace(result, notes=[*result.notes, *notes])
+            failed += any(build.verdict != "builds" for build in result.builds)
+            if args.json:
+                write(json.dumps(result.to_dict() | {"file": name}))
+            elif not result.off:
+                write(("\n" if place else "") + render(result, name, sys.stdout, brief=len(requests) > 1))
+            if result.state == "failed":
+                raise CommandError(result.off or result.builds[0].log)
+    if len(requests) > 1 and not args.json:
+        write(f"\n{len(requests) - failed} of {len(requests)} kernels build on every target.")
+    return 1 if args.check and failed else 0
+
+
+def _requests(args: argparse.Namespace) -> list[tuple[str | None, Request, list[str]]]:
+    """For each kernel its name, what to build, and notes on its headers."""
+    if not args.kernels and not args.log:
+        raise CommandError("give a kernel, or a log with --log.")
+    if [*args.kernels, args.log].count("-") > 1:
+        raise CommandError("standard input can be read only once.")
+    for folder in args.folders:
+        if not folder.is_dir():
+            raise CommandError(f"-I {folder}: there is no such folder.")
+    text = _read(args.log, "paste", MAX_TEXT_BYTES) if args.log else ""
+    diagnosis = diagnose(text, options=args.options) if text else Diagnosis("no-failure")
+    requests = []
+    for name in list(_kernel_files(args.kernels)) or [None]:
+        kernel = _read(name, "kernel", MAX_KERNEL_BYTES) if name else None
+        request = prepare(diagnosis, text=text, kernel=kernel, options=args.options, reduce=args.reduce)
+        if request is None:
+            raise CommandError("the log holds too little to build anything from. Give the kernel too.")
+        requests.append((name, *_with_headers(request, args.folders)))
+    return requests
+
+
+def _kernel_files(names: list[str]) -> Iterator[str | None]:
+    for name in names:
+        if name == "-" or not Path(name).is_dir():
+            yield name
+        elif files := sorted(str(path) for path in Path(name).rglob("*.cl") if path.is_file()):
+            yield from files
+        else:
+            raise CommandError(f"{name} holds no .cl file.")
+
+
+def _read(name: str, what: str, limit: int) -> str:
+    try:
+        with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as stream:
+            return check_text(decode(stream.read(limit + 1), what=what), what=what)
+    except OSError as error:
+        raise CommandError(f"cannot read {name}: {error.strerror}") from None
+    except InputError as error:
+        raise CommandError(str(error) if name == "-" else f"{name}: {error}") from None
+
+
+def _with_headers(request: Request, folders: list[Path]) -> tuple[Request, list[str]]:
+    try:
+        found, outside = headers.collect(request.program.source, request.program.options, folders)
+    except InputError as error:
+        raise CommandError(str(error)) from None
+    notes = [f"`{name[:200]}` was not copied: only files inside a -I folder are." for name in dict.fromkeys(outside)]
+    return replace(request, program=replace(request.program, headers=found)), notes[:5]
+
+
+def _targets(runner: Runner, asked: list[str], request: Request) -> list[Target]:
+    found = runner.targets()
+    names = [name for given in asked for name in given.split(",")]
+    for name in names:
+        if found and not any(matches(target, name) for target in found):
+            raise CommandError(f"there is no target {name!r}. This machine has {', '.join(t.id for t in found)}.")
+    chosen = [target for target in found if not names or any(matches(target, name) for name in names)]
+    if chosen and not plan(request, chosen):
+        raise CommandError("to emulate a device, give clinfo's whole output with --log.")
+    return chosen
+
+
+def _reproduce(runner: Runner, request: Request, targets: list[Target]) -> Reproduction:
+    try:
+        return reproduce(runner, request, targets, _show_progress)
+    finally:
+        if request.reduce and sys.stderr.isatty():
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+def _show_progress(progress: Progress) -> None:
+    line = f"Reducing: {progress.size:,} of {progress.original_size:,} bytes left after {progress.builds:,} builds"
+    print(f"{_CLEAR_LINE}{line}" if sys.stderr.isatty() else f"{line}\n", end="", file=sys.stderr, flush=True)
