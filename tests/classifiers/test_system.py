@@ -240,7 +240,7 @@ def test_other_programs_output_is_no_dump(text):
             "listed 2 times",
         ),
         (ROCMINFO, "`gfx803` is older than Vega"),
-        (ROCMINFO.partition("Agent 2")[0], "rocminfo lists no GPU"),
+        (ROCMINFO.partition("Agent 2")[0] + "*** Done ***", "rocminfo lists no GPU"),
         ("[drm] initializing kernel modesetting (TAHITI 0x1002:0x6798).\namdgpu: ready", "`TAHITI` is a first-"),
     ],
     ids=lambda value: value[:20],

@@ -10,54 +10,56 @@ class OldGpu(NamedTuple):
 
     name: str
     maker: str
-    advice: str
+    why: str
+    """Continues a sentence that begins with the name."""
+    way_out: str
 
 
 _GENERATIONS = (
     (
         "amd",
         r"Radeon(?:\(TM\))? HD ?[4-6]\d{3}|\b(?:Cedar|Redwood|Juniper|Cypress|Caicos|Turks|Barts|Cayman)\b",
-        "is a TeraScale GPU, which neither ROCm nor any current AMD driver supports. Mesa's Clover gives it "
-        "OpenCL 1.1 at best; a CPU driver such as PoCL is the dependable choice.",
+        "is a TeraScale GPU, which neither ROCm nor any current AMD driver supports, so reinstalling cannot help.",
+        "Mesa's Clover gives it OpenCL 1.1 at best; PoCL on the CPU is the dependable choice.",
     ),
     (
         "amd",
         r"\bgfx[67]0\d\b|\b(?:Tahiti|Pitcairn|(?:Cape ?)?Verde|Oland|Hainan|Bonaire|Hawaii|Kaveri|Kabini|Mullins)\b"
         r"|Radeon(?: ?\(TM\))? (?:HD ?7[7-9]\d\d|R[79] (?:2[4-7]0|280|290|3[679]0))",
-        "is a first- or second-generation GCN GPU, which ROCm does not support, so reinstalling ROCm cannot help. "
-        "On Linux, use Mesa's rusticl (`RUSTICL_ENABLE=radeonsi`).",
+        "is a first- or second-generation GCN GPU, which ROCm does not support, so reinstalling it cannot help.",
+        "On Linux, use Mesa's rusticl: set RUSTICL_ENABLE=radeonsi.",
     ),
     (
         "amd",
         r"\bgfx8[01]\d\b|\b(?:Polaris ?(?:1[0-2]|2[0-2])?|Ellesmere|Baffin|Lexa"
         r"|Fiji|Tonga|Topaz|Iceland|Carrizo|Stoney)\b|\bRX ?(?:4[678]0|5[4-9]0)(?!\d)|R9 (?:Fury|Nano|285|380)",
-        "is older than Vega, and ROCm dropped such GPUs during its 4.x releases, so reinstalling it cannot help. "
-        "On Linux, use Mesa's rusticl (`RUSTICL_ENABLE=radeonsi`); ROCm 5 may still list the card with "
-        "`ROC_ENABLE_PRE_VEGA=1`.",
+        "is older than Vega, and ROCm dropped such GPUs during its 4.x releases, so reinstalling it cannot help.",
+        "On Linux, use Mesa's rusticl (RUSTICL_ENABLE=radeonsi), or try ROCm 5 with ROC_ENABLE_PRE_VEGA=1.",
     ),
     (
         "intel",
         r"\bHD Graphics (?:P?4[0-7]00|2500|5000)\b|Iris(?:\(TM\))?(?: Pro)? Graphics 5[12]00"
         r"|\b(?:Haswell|Ivy ?Bridge)(?: \w+)? (?:GT\d|Mobile|Desktop)",
-        "is a Gen7 GPU, and Intel's compute runtime (`intel-opencl-icd`) begins with Gen8. On Linux only the "
-        "abandoned Beignet drives it; a CPU driver such as PoCL is the dependable choice.",
+        "is a Gen7 GPU, and Intel's compute runtime begins with Gen8, so reinstalling it cannot help.",
+        "On Linux only the abandoned Beignet drives it; PoCL on the CPU is the dependable choice.",
     ),
     (
         "intel",
         r"\bU?HD Graphics (?:P?[56][0-3][05]|5[356]00|6000)\b|Iris(?:\(R\)|\(TM\))? Plus Graphics",
-        "is a Gen8 to Gen11 GPU, which Intel's compute runtime left behind after release 24.35. On Linux, install "
-        "that release's `legacy1` packages, or use Mesa's rusticl (`RUSTICL_ENABLE=iris`).",
+        "is a Gen8 to Gen11 GPU, which Intel's compute runtime left behind after release 24.35.",
+        "Install intel-opencl-icd 24.35 or older, Intel's legacy1 packages, or rusticl (RUSTICL_ENABLE=iris).",
     ),
     (
         "nvidia",
         r"\bGTX? ?(?:6[4-9]0|7[1-3]0|7[6-8]0)(?:M| ?Ti)?\b|\bTesla K[248]0",
-        "is a Kepler or older GPU. NVIDIA's 470 series is the last driver for Kepler (390 for Fermi); newer "
-        "drivers ignore the card.",
+        "is a Kepler or older GPU, which NVIDIA's current drivers ignore.",
+        "Install the 470 series, the last for Kepler (390 for Fermi).",
     ),
     (
         "nvidia",
         r"\bGTX? ?[45][1-9]0(?:M| ?Ti)?\b",
-        "is a Fermi GPU. NVIDIA's 390 series is the last driver for it; newer drivers ignore the card.",
+        "is a Fermi GPU, which NVIDIA's current drivers ignore.",
+        "Install the 390 series, the last for it.",
     ),
 )
 
@@ -65,7 +67,7 @@ _GENERATIONS = (
 def old_gpu(names: Iterable[str | None], maker: str | None = None) -> OldGpu | None:
     """The first GPU in these device names or lines that is too old for its maker's current driver."""
     text = "\n".join(name for name in names if name)
-    for made_by, pattern, advice in _GENERATIONS:
+    for made_by, pattern, why, way_out in _GENERATIONS:
         if text and maker in (None, made_by) and (match := re.search(pattern, text, re.IGNORECASE)):
-            return OldGpu(match[0], made_by, f"`{match[0]}` {advice}")
+            return OldGpu(match[0], made_by, why, way_out)
     return None

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from app.classifiers.model import Device, Platform
 from app.classifiers.system.hardware import old_gpu
-from app.classifiers.system.model import System
+from app.classifiers.system.model import System, is_cpu
 
 _MAKERS = {"amd-rocm": "amd", "amd-app": "amd", "intel-gpu": "intel", "nvidia": "nvidia"}
 _WHY_EMPTY = {
@@ -25,16 +24,6 @@ def notes(system: System) -> list[str]:
     return list(dict.fromkeys(note for check in checks for note in check(system)))
 
 
-def why_empty(platform: Platform) -> str:
-    """The usual reason why this driver offers no device, or ""."""
-    return _WHY_EMPTY.get(platform.driver or "", "")
-
-
-def gpu_names(system: System) -> list[str | None]:
-    """Every name that the dumps give to a GPU."""
-    return [*(device.name for device in system.devices if not _is_cpu(device)), *system.gfx_targets, *system.chips]
-
-
 def _empty_platforms(system: System) -> Iterator[str]:
     for index in system.no_device_at:
         platform = system.platforms[index]
@@ -42,7 +31,7 @@ def _empty_platforms(system: System) -> Iterator[str]:
             subject = f"AMD's platform (`{platform.name}`)"
         else:
             subject = f"The platform `{platform.name}`" if platform.name else "A platform"
-        yield f"{subject} has no device. {why_empty(platform)}".strip()
+        yield f"{subject} has no device. {_WHY_EMPTY.get(platform.driver or '', '')}".strip()
     if system.no_device_at.get(0) is not None and system.devices:
         yield (
             "The first platform is an empty one, so a program that simply takes the first finds no device. "
@@ -56,12 +45,12 @@ def _old_hardware(system: System) -> Iterator[str]:
     if (system.agents or system.chips) and not any(p.devices and p.driver in _MAKERS for p in system.platforms):
         makers.add("amd")
     for maker in sorted(filter(None, makers)):
-        if gpu := old_gpu(gpu_names(system), maker):
-            yield gpu.advice
+        if gpu := old_gpu(system.gpu_names, maker):
+            yield f"`{gpu.name}` {gpu.why} {gpu.way_out}"
 
 
 def _rocm(system: System) -> Iterator[str]:
-    if system.agents and not system.gfx_targets:
+    if system.rocminfo_is_whole and not system.gfx_targets:
         yield (
             "rocminfo lists no GPU: the kernel's compute driver did not take the card. "
             "`sudo dmesg | grep -iE 'amdgpu|kfd'` says why."
@@ -85,9 +74,9 @@ def _duplicates(system: System) -> Iterator[str]:
 
 def _only_poor_choices(system: System) -> Iterator[str]:
     devices = system.devices
-    if devices and all(map(_is_cpu, devices)):
+    if devices and all(map(is_cpu, devices)):
         yield "Only the CPU is available to OpenCL. If this machine has a GPU, its OpenCL driver is not set up."
-    with_gpus = [p.driver for p in system.platforms if any(not _is_cpu(device) for device in p.devices)]
+    with_gpus = [p.driver for p in system.platforms if any(not is_cpu(device) for device in p.devices)]
     if set(with_gpus) == {"clover"}:
         yield (
             "The only driver for the GPU is Mesa's Clover, which stops at OpenCL 1.1 and fails on many programs. "
@@ -108,12 +97,6 @@ def _device_limits(system: System) -> Iterator[str]:
                 platform.driver == "rusticl"
             )
             yield f"{names}: no double precision (`cl_khr_fp64`). Only kernels that use `double` need it.{switch}"
-
-
-def _is_cpu(device: Device) -> bool:
-    if device.type:
-        return device.type == "cpu"
-    return any(word in (device.name or "").lower() for word in ("pthread", "cpu", "llvmpipe", "-core processor"))
 
 
 def _listed(names: Iterable[str | None]) -> str:

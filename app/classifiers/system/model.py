@@ -38,6 +38,8 @@ class System:
     no_device_at: dict[int, int] = field(default_factory=dict)
     """For each platform (by its index) that has no device, the line that says so. A dump cut short says nothing."""
     agents: list[Agent] = field(default_factory=list)
+    rocminfo_is_whole: bool = False
+    """Whether its closing line was pasted, so that an agent that is not listed does not exist."""
     chips: list[str] = field(default_factory=list)
     """The AMD GPUs that dmesg names, such as "POLARIS10"."""
 
@@ -50,6 +52,18 @@ class System:
     def gfx_targets(self) -> list[str]:
         """The instruction sets of rocminfo's GPUs, such as "gfx1030"."""
         return [agent.name for agent in self.agents if agent.is_gpu and agent.name]
+
+    @property
+    def gpu_names(self) -> list[str | None]:
+        """Every name that the dumps give to a GPU."""
+        return [*(device.name for device in self.devices if not is_cpu(device)), *self.gfx_targets, *self.chips]
+
+
+def is_cpu(device: Device) -> bool:
+    """Whether a device is the processor. `clinfo -l` shows only names."""
+    if device.type:
+        return device.type == "cpu"
+    return any(word in (device.name or "").lower() for word in ("pthread", "cpu", "llvmpipe", "-core processor"))
 
 
 def may_be_raw_list(text: str) -> bool:

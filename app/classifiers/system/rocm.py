@@ -26,6 +26,7 @@ def read_rocm(lines: list[str], system: System) -> None:
         elif agent and _belongs(agent, line):
             system.lines.add(at)
         else:
+            system.rocminfo_is_whole |= agent is not None and "** Done" in line
             agent = None
             if ("modesetting" in line or "in kfd" in line) and (match := _CHIP.search(line)):
                 chip = match[1] or match[2]

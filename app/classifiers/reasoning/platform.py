@@ -1,0 +1,141 @@
+"""Reasoning for the families of the platform stage."""
+
+import re
+from collections.abc import Iterator
+
+from app.classifiers.patterns import Pattern
+from app.classifiers.reasoning.registry import check, detector, enricher
+from app.classifiers.scene import Hit, Scene
+from app.classifiers.system.hardware import old_gpu
+from app.classifiers.system.model import is_cpu
+
+_MAKERS_DRIVERS = ("amd-rocm", "amd-app", "nvidia", "intel-gpu")
+_STATUSES_OF_A_WORKING_DEVICE = frozenset({-4, -5, -11, -46, -54, -55, -61, -9999})
+_DEVICE_IN_USE = Pattern(
+    r"MB allocatable|\b(?:using|selected|selecting) (?:OpenCL )?device\b|\bfound [1-9]\d* (?:OpenCL )?device"
+    r"|\bfound OpenCL device|OpenCL successfully initiali[sz]ed|OpenCL is available|Backend Device ID #"
+)
+_LOADER_FOUND = Pattern(
+    r"\bfound opencl runtime library|opencl library .{0,60}found on your system|\bloaded OpenCL library"
+    r"|OpenCL (?:library|runtime) (?:successfully )?loaded"
+)
+_ENCLOSURE = Pattern(
+    r"\b(?P<enclosure>docker|podman|flatpak|wsl)(?:2|file)?\b|/(?P<enclosure_2>snap)/"
+    r"|(?:/|/mini|/ana)(?P<enclosure_3>conda)\d?/"
+)
+_GPU = Pattern(
+    r"(?:VGA compatible|3D|Display) controller"
+    r"|\b(?:Radeon|GeForce|Tesla K|U?HD Graphics|Iris\b|RX ?\d{3}|GTX ?\d{3})"
+)
+_MAKERS = (("nvidia", r"NVIDIA|GeForce|Tesla|GTX"), ("amd", r"AMD|Radeon|\bRX"), ("intel", r"Intel|HD Graphics|Iris"))
+
+
+@detector
+def clinfo_without_platform(scene: Scene) -> Iterator[Hit]:
+    """clinfo counted no platform."""
+    if (index := scene.system.zero_platforms_at) is not None:
+        # Beside a dump that does have devices, this one may be from before the reader mended it.
+        yield Hit("no-platform", [index], {"platforms": "0"}, "low" if scene.system.devices else "high")
+
+
+@detector
+def dumps_without_device(scene: Scene) -> Iterator[Hit]:
+    """clinfo shows no device at all, or none on the GPU maker's platform and only a stand-in elsewhere."""
+    system = scene.system
+    makers = [at for index, at in system.no_device_at.items() if system.platforms[index].driver in _MAKERS_DRIVERS]
+    nothing_else = not (scene.build_failed or scene.statuses)
+    if system.no_device_at and not system.devices:
+        indexes = [*makers, *system.no_device_at.values()]
+        yield Hit("no-device", indexes, confidence="low" if scene.build_failed else "high")
+    elif makers and nothing_else and not _has_good_gpu(scene):
+        summary = "The GPU maker's platform offers no device, so programs get only the CPU or Mesa's Clover."
+        yield Hit("no-device", makers, confidence="low", summary=(summary,))
+    elif system.agents and system.rocminfo_is_whole and not system.gfx_targets and not _has_good_gpu(scene):
+        summary = "rocminfo lists only the CPU: the kernel's compute driver did not take the GPU."
+        yield Hit("no-device", [system.agents[0].at], {"platform": "amd-rocm"}, "low", summary=(summary,))
+
+
+def _has_good_gpu(scene: Scene) -> bool:
+    platforms = (p for p in scene.system.platforms if p.driver not in ("clover", "pocl", "intel-cpu", "oclgrind"))
+    return any(not is_cpu(device) for platform in platforms for device in platform.devices)
+
+
+def _ran_after(hit: Hit, scene: Scene) -> bool:
+    """Whether the paste goes on to show a device at work. Programs try one platform after another."""
+    index, in_use = hit.indexes[0], scene.find(_DEVICE_IN_USE)
+    return (
+        (in_use is not None and in_use[0] > index)
+        or any(error.index > index for error in scene.kernel_errors)
+        or any(status.index > index and status.code in _STATUSES_OF_A_WORKING_DEVICE for status in scene.statuses)
+    )
+
+
+@check
+def nothing_ran(hit: Hit, scene: Scene) -> bool:
+    """Refuse a complaint about one platform when the program then found a device on another."""
+    if not _ran_after(hit, scene):
+        return True
+    hit.confidence = "low"
+    return scene.build_failed  # Then it may be a separate failure, in a post that shows several.
+
+
+@check
+def no_driver_works(hit: Hit, scene: Scene) -> bool:
+    """Drivers complain at start-up about GPUs that are not theirs. That is noise where another one serves a GPU."""
+    return not _has_good_gpu(scene) and not _is_noise_in_clinfo(hit, scene) and nothing_ran(hit, scene)
+
+
+def _is_noise_in_clinfo(hit: Hit, scene: Scene) -> bool:
+    """clinfo wakes every driver, and Beignet grumbles on each machine that has no GPU for it."""
+    line = scene.lines[hit.indexes[0]]
+    return bool(scene.system.devices) and any(word in line for word in ("opencl-icd", "cl_get_gt", "authenticated"))
+
+
+@check
+def loader_stays_missing(hit: Hit, scene: Scene) -> bool:
+    """Programs try several names for the library, and report each miss before the one that works."""
+    return not scene.find(_LOADER_FOUND) and nothing_ran(hit, scene)
+
+
+@enricher
+def describe_loader(hit: Hit, scene: Scene) -> None:
+    """Give the library one spelling, so that reports of the same missing file meet."""
+    if library := hit.facts.get("library", "").rstrip("."):
+        hit.facts["library"] = "OpenCL.dll" if library.lower() == "opencl.dll" else library
+
+
+@enricher
+def describe_node(hit: Hit, scene: Scene) -> None:
+    """Which of a machine's render nodes was tried is an accident."""
+    hit.facts["node"] = re.sub(r"(?<=/dev/dri)/.*|(?<=/dev/nvidia).*|\d+$", "", hit.facts["node"])
+
+
+@enricher
+def describe_machine(hit: Hit, scene: Scene) -> None:
+    """Add what chooses the remedy: who made the GPU, whether it is too old, and what the program runs inside."""
+    if enclosure := scene.find(_ENCLOSURE):
+        hit.facts["enclosure"] = enclosure[1]["enclosure"].lower()
+    named = scene.find(_GPU)
+    names = [scene.environment.device, scene.lines[named[0]][:500] if named else None, *scene.system.gpu_names]
+    said = " ".join(filter(None, names))
+    maker = scene.facts.get("vendor") or next((maker for maker, sign in _MAKERS if re.search(sign, said)), None)
+    if maker:
+        hit.facts["maker"] = maker
+    if scene.facts.get("os_family") not in ("windows", "macos") and (gpu := old_gpu(names, maker)):
+        hit.facts |= {"old_gpu": gpu.name, "why_old": gpu.why, "way_out": gpu.way_out}
+
+
+@enricher
+def describe_missing_device(hit: Hit, scene: Scene) -> None:
+    """Add the platforms that are empty, or the device that clinfo sees and the program does not."""
+    system = scene.system
+    empty = [driver for index in system.no_device_at if (driver := system.platforms[index].driver)]
+    if not empty and not system.devices and scene.environment.driver:
+        empty = [scene.environment.driver]
+    if empty:
+        hit.facts["empty"] = ", ".join(dict.fromkeys(empty))
+        hit.facts["platform"] = next((driver for driver in empty if driver in _MAKERS_DRIVERS), empty[0])
+    if system.devices and not hit.summary and (name := system.devices[0].name):
+        hit.facts["listed"] = name
+    else:
+        describe_machine(hit, scene)
