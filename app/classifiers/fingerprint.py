@@ -1,0 +1,94 @@
+"""What makes two failures the same bug, and what makes them alike."""
+
+import hashlib
+import json
+import re
+
+from app.classifiers.family import Family
+from app.classifiers.messages import Message
+from app.classifiers.model import Diagnosis
+from app.classifiers.origins import is_main_source
+from app.classifiers.scene import Hit, Scene
+
+SCHEME = 1
+"""Covers `fingerprint` alone: what is hashed, and how. A released scheme never changes."""
+
+_MAX_WORDS = 16
+_MAX_TERMS = 32
+# Keys that an identity takes from a failure's surroundings. A rebuild elsewhere does not share them.
+_SURROUNDINGS = frozenset({"words", "source", "file", "application", "driver", "device"})
+_PATH = re.compile(r"(?:[A-Za-z]:)?[^\s\"'()\[\],:]*[\\/]")
+_NOISE = re.compile(r"\b(?:0x[0-9a-f]+|(?=\w*\d)[0-9a-f]{6,}|\w*\d{5,}\w*|te?mp\w{4,}|cl_[a-z0-9_]+)\b|\d+\b")
+_WORD = re.compile(r"[^\W\d]\w+")
+_SOURCE_TOKEN = re.compile(r"\w+|[^\w\s]")
+_COMMENT = re.compile(r"//.*|/\*.*")
+_FILLER = frozenset(
+    """a an and at by call calling code codes cl clerror could err errno error errors exception executing fail failed
+    failure fatal for from func function got has in is line not ocl of on opencl pyopencl _cl result ret returned
+    runtimeerror logicerror memoryerror status the to was what when while with file thread device gpu""".split()  # noqa: SIM905
+)
+
+
+def fingerprint(family: str | None, identity: dict[str, str]) -> str:
+    """The versioned hash of a failure's identity. `family` is None for an unrecognised failure."""
+    canonical = json.dumps([family, sorted(identity.items())], separators=(",", ":"))
+    return f"{SCHEME}:{hashlib.sha256(canonical.encode()).hexdigest()[:32]}"
+
+
+def identify(hit: Hit, family: Family, scene: Scene) -> dict[str, str] | None:
+    """The facts that tell this bug from others of its family, or None if there is nothing to go on."""
+    known = {name: value for name in family.identity if (value := hit.facts.get(name) or scene.facts.get(name))}
+    if hit.prose:
+        return None
+    if family.identity and set(family.identity) <= _SURROUNDINGS:
+        return known if len(known) == len(family.identity) else None
+    if family.thin or (family.identity and not known):
+        context = surroundings(hit.indexes[0], hit.message, scene, set(hit.facts.values()))
+        return known | context if context else None
+    return known
+
+
+def surroundings(index: int, message: Message | None, scene: Scene, said: set[str]) -> dict[str, str]:
+    """The application's own words around a failure whose facts are thin. `said` are facts already counted."""
+    if message is not None and message.origin == "kernel" and message.line is not None:
+        source = _SOURCE_TOKEN.findall(_COMMENT.sub("", message.echo or ""))
+        if any(map(_WORD.match, source)):
+            return {"source": " ".join(_NOISE.sub("0", token) for token in source[: 3 * _MAX_WORDS])}
+        if message.file and not is_main_source(message.file) and (name := " ".join(own_words(message.file))):
+            return {"file": name}
+    else:
+        counted = {word for fact in said for word in (fact.lower(), fact.lower().removeprefix("cl_"))}
+        if words := [word for word in own_words(scene.lines[index]) if word not in counted]:
+            return {"words": " ".join(words[:_MAX_WORDS])}
+    return {"application": scene.environment.application} if scene.environment.application else {}
+
+
+def own_words(text: str) -> list[str]:
+    """A text's words, less folders, numbers, temporary names and those that every error message has."""
+    if "/" in text or "\\" in text:
+        text = " ".join(_PATH.sub("", part[-200:]) for part in text.split())
+    words = _WORD.findall(_NOISE.sub(" ", text.lower()))
+    return list(dict.fromkeys(word for word in words if word not in _FILLER))
+
+
+def terms(family: str | None, facts: dict[str, str], deciding: str, scene: Scene) -> list[str]:
+    """What a failure is about, most telling first. Prefixes keep a fact apart from the same word in a message."""
+    environment = scene.environment
+    named = {"family": family, **facts, "application": environment.application, "driver": environment.driver}
+    found = [
+        f"{name}:{value.lower()[:60]}" for name, value in named.items() if value and name not in ("words", "source")
+    ]
+    return list(dict.fromkeys([*found, *(word[:60] for word in own_words(deciding))]))[:_MAX_TERMS]
+
+
+def same_failure(a: Diagnosis, b: Diagnosis) -> bool:
+    """Whether two logs show the same family and identity facts, wherever each was built."""
+    if a.outcome != b.outcome or a.outcome == "no-failure":
+        return False
+    if not a.findings:
+        return "message" in a.identity and a.identity["message"] == b.identity.get("message")
+    if a.findings[0].family != b.findings[0].family:
+        return False
+    ours, theirs = (diagnosis.findings[0].facts | diagnosis.identity for diagnosis in (a, b))
+    compared = (a.identity.keys() | b.identity.keys()) - (_SURROUNDINGS - {"source"})
+    return all(ours[name] == theirs[name] for name in compared if name in ours and name in theirs)

@@ -1,0 +1,103 @@
+"""Signs of what a paste is about: OpenCL, a failed kernel build, a look-alike API, or a person's words."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from functools import cache
+
+from app.classifiers.patterns import Pattern, Sieve
+
+_OPENCL = (
+    r"opencl|(?-i:\bcl(?:Build|Compile|Link|Create|Enqueue|Get|Set|Finish|Flush|Wait|Release|Retain|SVM))"
+    r"|(?-i:\bCL_[A-Z]{3})|\bcl_(?:khr|amd|intel|arm|nv|mem|int|kernel|program|device|platform|context)|\bcl::"
+    r"|\bocl\b|\bocl[_:.(A-Z]|_ocl|\bclinfo|\bpocl|rusticl|\bclover\b|beignet|oclgrind|\bclvk|\bclspv|\bocloc"
+    r"|libclc|/clc/|clblas|\bclfft|\.cl\b|-cl-[a-z]|\bCL/|\bCL error|\bCLError|\bCLException|\bcl2metal|\bcvms_"
+    r"|<kernel>:|<program source>|BC-src-code|get_(?:global|local|group)_(?:id|size)|AMD-APP|__global\b|__kernel\b"
+    r"|Accelerated Parallel Processing|Final linking of kernel|\bBRIG\b|\bHSAIL|libigdrcl|igdrcl|nvcompiler"
+    r"|backend compiler failed|Compiler frontend failed|Frontend phase failed|Failed to build device program"
+)
+_BUILD_FAILED = (
+    r"(?:BUILD|COMPILE|LINK)_PROGRAM_FAILURE|\b(?:build|compile|link) ?program ?(?:failure|failed|error)"
+    r"|\bcl(?:Build|Compile|Link)Program\b.{0,40}(?:fail|error|-11\b|-15\b|-17\b)"
+    r"|(?:fail|error).{0,60}\bcl(?:Build|Compile|Link)Program\b|\bCL_BUILD_ERROR\b|\bcl2Metal failed"
+    r"|(?:fail(?:ed|ure)|unable|could ?n[o']t|cannot|can't|error).{0,24}\b(?:build|compil)\w* (?:of )?(?:the |a |an )?"
+    r"(?:opencl |ocl |cl |gpu |device |compute )?(?:program|kernels?\b[^ ]?(?:$|[^m]))"
+    r"|\b(?:opencl|ocl|cl|kernel|program)[ _](?:(?:kernel|program|source|code) )?(?:build|compil)\w*:? "
+    r"(?:has )?(?:fail|error)|program build failure|Failed to compile opencl|Frontend phase failed"
+    r"|Compiler frontend failed|backend compiler failed|Build Program driver returned|Build failed with error code"
+    r"|OPENCL PROGRAM BUILD DEBUG|ProgramBuild\(|\bCLBuildException|\bcl::BuildError|\bBuild on <"
+    r"|Device \S+ failed to build the program"
+)
+_BUILD_LOG = r"\bbuild[ _]?(?:log|info)\b|\bcompil(?:er|ation|e) (?:log|output)\b"
+_BUILD_ENDED = r"\berrors? (?:generated|detected in the compilation)|diagnostic\(s\) generated"
+_RIVAL = (
+    r"\bnvrtc|\bnvcc\b|\bpycuda|\bcupy|\bcuda(?:Error|_error| error|Malloc|Memcpy|Launch)|CUDA (?:kernel|runtime error)"
+    r"|\bcuModule|\bcuInit|\.cuh?\b|\bcicc\b|\bnumba|\btorch/|\btriton/|\bjax(?:lib)?/|\bxla/"
+    r"|\bhipcc|\bhiprtc|\bhipError|\bHIP error|\.hip\b|\bhip/|\bamdhip|hipsycl|\bsyclcc|\bacpp\b|--offload-arch|-x hip"
+    r"|\brocblas|\bomptarget|-fopenmp-targets"
+    r"|MTLLibrary|MTLCompile|\bmtl(?:Create|Device)|_mtl[A-Z]|\bmetal[_ ](?:librar|init|code|stdlib|shader|types)"
+    r"|[_-]metal_|\.metal(?:lib)?\b|\bglsl|\bhlsl|\bwgsl|shader compil|compil\w+ (?:\w+ )?shader|(?:vertex|fragment) shader"
+    r"|\bglCompileShader|\bglLinkProgram|\begl(?:Initialize|Get|Create)|\bvkCreate|\bVK_ERROR|\bvulkaninfo|\bradv\b"
+    r"|\brustc\b|\bswiftc|\bdkms\b|\bze(?:Module|Init)|ZE_RESULT_ERROR|\bnvidia-smi has failed"
+)
+_PROSE = re.compile(
+    r"(?<![\w/\\.:\[-])(?:I(?:'m|'ve|'d|'ll)? [a-z]{2}|i(?:'m| am| get| got| have| tried| see| think) |[Mm]y [A-Za-z]"
+    r"|[Ww]e (?:get|got|see|saw|had|used|were|should|could|might)\b|(?:[Aa]ny|[Ss]ome)(?:one|body)\b|[Tt]hank(?:s| you)\b"
+    r"|(?:for|to|gives|tells|help) me\b|IIRC|AFAIK|[Ii]t (?:would be|seems to me)|used to\b|no longer (?:get|see|fails))"
+    r"|^(?:How|Why|What|Is|Does|Do|Can|Could|Would|Should|Has|Have|Any)\b[^?]{8,300}\?"
+    r"|^\s*(?:[-*] )?(?:Fix(?:e[sd])?|Add(?:s|ed)?|Handle|Avoid|Document|Return|If you (?:get|see))\b[ :]"
+)
+
+
+@dataclass(slots=True)
+class Markers:
+    """The indexes of the lines that show each sign."""
+
+    opencl: list[int] = field(default_factory=list)
+    build_failed: list[int] = field(default_factory=list)
+    build_log: list[int] = field(default_factory=list)
+    build_ended: list[int] = field(default_factory=list)
+    rival: list[int] = field(default_factory=list)
+    """CUDA, HIP, Metal, shaders and other compilers whose errors read the same."""
+
+    def rival_compiled(self, index: int) -> bool:
+        """Whether a look-alike's signs are nearer to a line than those of a failed OpenCL build."""
+        return distance(self.rival, index) < distance(self.build_failed if self.opencl else [], index)
+
+    def rival_owns(self, index: int) -> bool:
+        """Whether, besides, no mention of OpenCL is close enough to claim the line."""
+        return self.rival_compiled(index) and distance(self.rival, index) < 4 * distance(self.opencl, index)
+
+
+def distance(indexes: list[int], index: int) -> float:
+    """How many lines lie between `index` and the nearest of the sorted `indexes`."""
+    after = bisect_left(indexes, index)
+    return min((abs(other - index) for other in indexes[max(after - 1, 0) : after + 1]), default=float("inf"))
+
+
+def is_prose(line: str) -> bool:
+    """Whether a person wrote this line, rather than a program."""
+    return _PROSE.search(line) is not None
+
+
+@cache
+def _sieve() -> Sieve[tuple[str, Pattern]]:
+    sources = {
+        "opencl": _OPENCL,
+        "build_failed": _BUILD_FAILED,
+        "build_log": _BUILD_LOG,
+        "build_ended": _BUILD_ENDED,
+        "rival": _RIVAL,
+    }
+    patterns = {name: Pattern(source) for name, source in sources.items()}
+    return Sieve((pattern, (name, pattern)) for name, pattern in patterns.items())
+
+
+def find_markers(lines: list[str]) -> Markers:
+    """Read every sign in a paste."""
+    markers, candidates = Markers(), _sieve().candidates
+    for index, line in enumerate(lines):
+        for name, pattern in candidates(line):
+            if pattern.matches(line) and not (name == "build_failed" and is_prose(line)):
+                getattr(markers, name).append(index)
+    return markers

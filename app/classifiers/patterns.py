@@ -1,0 +1,114 @@
+"""Linear-time patterns, and a literal search that picks the few of them worth running on a line."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import re2
+from ahocorasick_rs import AhoCorasick
+
+T = TypeVar("T")
+MIN_LITERAL = 2
+_TOKEN = re.compile(
+    r"(?P<text>(?:[^\\\[()|?*+{.^$]|\\[^A-Za-z0-9])+)"
+    r"|(?P<open>\((?:\?(?:P?<\w+>|[a-zA-Z-]*:))?)(?!\?)"
+    r"|(?P<repeat>(?:[?*+]|\{\d+(?:,\d*)?\})\??)"
+    r"|(?P<bar>\|)|(?P<close>\))"
+    r"|\(\?[a-zA-Z-]+\)|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{\w+\}|\\x\w\w|\\.|.",
+    re.DOTALL,
+)
+_UNESCAPE = re.compile(r"\\(.)")
+_FURTHER_PLACE = re.compile(r"_\d$")
+_OPTIONS = re2.Options()
+_OPTIONS.case_sensitive = False
+_OPTIONS.log_errors = False
+
+
+class PatternError(ValueError):
+    """RE2 cannot compile a pattern, or the pattern has no literal to search for."""
+
+
+class Pattern:
+    """A case-insensitive RE2 pattern, compiled on first use: most never meet a line that could match."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def _compiled(self) -> Any:
+        try:
+            return re2.compile(self.source, _OPTIONS)
+        except re2.error as error:
+            reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+            raise PatternError(f"not an RE2 pattern: {reason}") from None
+
+    def check(self) -> None:
+        """Raise PatternError now rather than at first use."""
+        self.matches("")
+
+    def matches(self, text: str) -> bool:
+        """Whether the pattern occurs in the text."""
+        return self._compiled.search(text.encode()) is not None
+
+    def search(self, text: str) -> dict[str, str] | None:
+        """The named groups of the first match, or None. `name_2`, `name_3`... are further places for `name`."""
+        found = self._compiled.search(text)
+        if found is None:
+            return None
+        groups = found.groupdict().items()
+        return {_FURTHER_PLACE.sub("", name): value.strip() for name, value in groups if value and value.strip()}
+
+    @cached_property
+    def literals(self) -> list[str]:
+        """Lower-case strings, one of which every match contains."""
+        literals = _alternatives(_TOKEN.finditer(self.source))
+        if _shortest(literals) < MIN_LITERAL:
+            raise PatternError(f"every match must contain a fixed text of {MIN_LITERAL} characters or more")
+        return literals
+
+
+def _shortest(literals: list[str]) -> int:
+    return min(map(len, literals), default=0)
+
+
+def _alternatives(tokens: Iterator[re.Match[str]]) -> list[str]:
+    """Read to the end of a group. Return the best required literals of each of its branches, or none."""
+    branches: list[list[list[str]]] = [[]]
+    previous = None
+    for token in tokens:
+        kind, required = token.lastgroup, branches[-1]
+        if kind == "close":
+            break
+        if kind == "bar":
+            branches.append([])
+        elif kind == "text":
+            required.append([_UNESCAPE.sub(r"\1", token[0]).lower() if "\\" in token[0] else token[0].lower()])
+        elif kind == "open":
+            required.append(_alternatives(tokens))
+        elif kind == "repeat" and token[0].startswith(("?", "*", "{0")) and previous in ("text", "open"):
+            required[-1] = [required[-1][0][:-1]] if previous == "text" else []
+        previous = kind
+    best = [max(required, key=_shortest, default=[]) for required in branches]
+    return [literal for literals in best for literal in literals] if all(best) else []
+
+
+class Sieve(Generic[T]):
+    """Finds, in one pass over a line, the items whose pattern could match it."""
+
+    def __init__(self, items: Iterable[tuple[Pattern, T]]) -> None:
+        self._items: list[T] = []
+        owners: dict[str, list[int]] = {}
+        for pattern, item in items:
+            for literal in pattern.literals:
+                owners.setdefault(literal, []).append(len(self._items))
+            self._items.append(item)
+        self._owners = list(owners.values())
+        self._find = AhoCorasick(list(owners)).find_matches_as_indexes
+
+    def candidates(self, text: str) -> list[T]:
+        """The items that could match, in the order in which they were given."""
+        found = self._find(text.lower(), overlapping=True)
+        if not found:
+            return []
+        return [self._items[index] for index in sorted({i for literal, _, _ in found for i in self._owners[literal]})]

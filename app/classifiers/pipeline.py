@@ -1,0 +1,142 @@
+"""From a paste to its diagnosis: redact, clean, parse, match, rank, advise, fingerprint."""
+
+from dataclasses import dataclass
+
+from app.classifiers.advice import advise, next_steps, still_missing, tidy
+from app.classifiers.catalog import Catalog, load_catalog
+from app.classifiers.clean import Lines, clean
+from app.classifiers.environment import read_environment
+from app.classifiers.fingerprint import fingerprint, identify, terms
+from app.classifiers.markers import find_markers
+from app.classifiers.matching import find_hits
+from app.classifiers.messages import Message, parse_messages
+from app.classifiers.model import Diagnosis, Evidence, Missing
+from app.classifiers.notes import notes_on
+from app.classifiers.origins import assign_origins, is_main_source
+from app.classifiers.ranking import rank
+from app.classifiers.reasoning import ENRICHERS
+from app.classifiers.redact import redact
+from app.classifiers.scene import Hit, Scene
+from app.classifiers.status import read_statuses
+from app.classifiers.system import read_system
+from app.classifiers.unknown import find_unknown
+
+_MAX_EVIDENCE_TEXT = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A diagnosis, and the text that it was made from."""
+
+    diagnosis: Diagnosis
+    text: str
+    """The paste, redacted, with its lines where they were. This is what may be stored."""
+
+
+def read(
+    text: str, *, options: str | None = None, kernel: str | None = None, catalog: Catalog | None = None
+) -> Reading:
+    """Redact and diagnose a paste. `options` and `kernel` are what was submitted beside it."""
+    text = redact(text)
+    return Reading(_diagnose(text, options, kernel, catalog, from_kernel_build=False), text)
+
+
+def diagnose(
+    text: str, *, options: str | None = None, kernel: str | None = None, catalog: Catalog | None = None
+) -> Diagnosis:
+    """Diagnose a paste: a log, clinfo's output, a whole post, or all of them together."""
+    return read(text, options=options, kernel=kernel, catalog=catalog).diagnosis
+
+
+def diagnose_build(
+    log: str, *, options: str | None = None, kernel: str | None = None, catalog: Catalog | None = None
+) -> Diagnosis:
+    """Diagnose a log that is known to come from a kernel's failed build."""
+    return _diagnose(redact(log), options, kernel, catalog, from_kernel_build=True)
+
+
+def compiler_messages(log: str) -> list[Message]:
+    """The errors and warnings of a build log, each with its notes."""
+    lines = clean(log)
+    return parse_messages(lines.texts, lines.numbers)
+
+
+def _diagnose(
+    text: str, options: str | None, kernel: str | None, catalog: Catalog | None, *, from_kernel_build: bool
+) -> Diagnosis:
+    catalog, lines = catalog or load_catalog(), clean(text)
+    scene = _parse(lines, kernel, from_kernel_build=from_kernel_build)
+    read_environment(scene, redact(options).strip() if options else None)
+    hits = rank(find_hits(scene, catalog), scene, catalog)
+    diagnosis = Diagnosis("no-failure", environment=scene.environment, platforms=scene.system.platforms)
+    wanted = _explain(diagnosis, hits, scene, lines, catalog) if hits else _describe_unknown(diagnosis, scene, lines)
+    diagnosis.missing = still_missing(wanted, scene)
+    diagnosis.next_steps = next_steps(diagnosis.missing, scene)
+    diagnosis.notes = notes_on(diagnosis, scene)
+    return diagnosis
+
+
+def _parse(lines: Lines, kernel: str | None, *, from_kernel_build: bool) -> Scene:
+    markers, system = find_markers(lines.texts), read_system(lines.texts)
+    messages = parse_messages(lines.texts, lines.numbers)
+    assign_origins(messages, markers, from_kernel_build=from_kernel_build)
+    scene = Scene(lines.texts, markers, messages, system, kernel, from_kernel_build)
+    not_ours = {message.index for message in messages if message.line is not None and message.origin == "host"}
+    scene.statuses = read_statuses(lines.texts, markers, scene.quoted | not_ours)
+    if kernel:
+        _echo_from_kernel(scene.kernel_errors, kernel)
+    return scene
+
+
+def _echo_from_kernel(errors: list[Message], kernel: str) -> None:
+    """PoCL and Mesa name a place without showing it. The submitted kernel has the line."""
+    source = kernel.replace("\r\n", "\n").split("\n")
+    for error in errors[:100]:
+        if error.echo is None and is_main_source(error.file) and error.line and error.line <= len(source):
+            line = source[error.line - 1]
+            if error.column and error.column <= len(line) + 1:
+                start = max(error.column - 500, 0)
+                error.echo, error.caret = redact(line[start : start + 1000]), error.column - 1 - start
+
+
+def _explain(
+    diagnosis: Diagnosis, hits: list[Hit], scene: Scene, lines: Lines, catalog: Catalog
+) -> tuple[Missing, ...]:
+    for hit in hits:
+        family = catalog.families[hit.family]
+        if family.enrich:
+            ENRICHERS[family.enrich](hit, scene)
+        hit.facts = tidy(hit.facts)
+        diagnosis.findings.append(advise(hit, family, scene, _evidence(hit.indexes, lines)))
+    first, family = hits[0], catalog.families[hits[0].family]
+    diagnosis.outcome = "diagnosed"
+    identity = identify(first, family, scene)
+    if identity is not None:
+        diagnosis.identity, diagnosis.fingerprint = identity, fingerprint(family.id, identity)
+    deciding = first.message.text if first.message else scene.lines[first.indexes[0]]
+    diagnosis.terms = terms(family.id, diagnosis.identity, deciding, scene)
+    return ("build-log", *family.wants) if first.prose and family.stage == "kernel" else family.wants
+
+
+def _describe_unknown(diagnosis: Diagnosis, scene: Scene, lines: Lines) -> tuple[Missing, ...]:
+    unknown = find_unknown(scene)
+    if unknown is None:
+        return ()
+    diagnosis.outcome, diagnosis.evidence = "unrecognized", _evidence(unknown.indexes, lines)
+    diagnosis.identity = tidy(unknown.identity)
+    diagnosis.fingerprint = fingerprint(None, diagnosis.identity) if diagnosis.identity else None
+    message = scene.message_at.get(unknown.indexes[0])
+    facts = {name: value for name, value in diagnosis.identity.items() if name in ("status", "call")}
+    diagnosis.terms = terms(None, facts, message.text if message else scene.lines[unknown.indexes[0]], scene)
+    return ("kernel", "clinfo") if unknown.built else ("clinfo",)
+
+
+def _evidence(indexes: list[int], lines: Lines) -> list[Evidence]:
+    shown = (Evidence(lines.numbers[index], _shortened(lines.texts[index].strip())) for index in indexes)
+    return list({(item.line, item.text): item for item in shown}.values())
+
+
+def _shortened(text: str) -> str:
+    """Long paths and prefixes come first and the message last, so a long line loses its middle."""
+    half = _MAX_EVIDENCE_TEXT // 2
+    return text if len(text) <= _MAX_EVIDENCE_TEXT else f"{text[:half]} … {text[-half:]}"

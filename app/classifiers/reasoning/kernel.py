@@ -1,0 +1,1 @@
+"""Reasoning for the families of the kernel stage."""

@@ -1,0 +1,84 @@
+"""Fill a report's facts into the texts of the data files.
+
+`{name}` is a fact. `[[...]]` is left out when a fact inside it is unknown. Any other unknown fact rules the text out.
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from app.classifiers.model import Remedy
+
+if TYPE_CHECKING:
+    from app.classifiers.family import RemedyTemplate
+
+SYSTEMS = {
+    "debian": "Debian, Ubuntu",
+    "fedora": "Fedora, RHEL",
+    "arch": "Arch",
+    "suse": "openSUSE",
+    "alpine": "Alpine",
+    "nixos": "NixOS",
+    "linux": "Linux",
+    "macos": "macOS",
+    "windows": "Windows",
+    "android": "Android",
+}
+_LINUX = ("debian", "fedora", "arch", "suse", "alpine", "nixos", "linux")
+_PART = re.compile(r"\[\[(?P<optional>.*?)\]\]|(?<!\$)\{(?P<fact>[a-z][a-z0-9_]*)\}", re.DOTALL)
+
+
+def fill(template: str, facts: Mapping[str, str], quote: Callable[[str], str] = str) -> str | None:
+    """The text with its facts, or None if it needs one that is unknown."""
+
+    def part(found: re.Match[str]) -> str:
+        if found["fact"]:
+            return quote(facts[found["fact"]])
+        return fill(found["optional"], facts, quote) or ""
+
+    try:
+        return _PART.sub(part, template)
+    except KeyError:
+        return None
+
+
+def first_filled(templates: Iterable[str], facts: Mapping[str, str]) -> str | None:
+    """The first of several wordings whose facts are all known."""
+    return next(filter(None, (fill(template, facts) for template in templates)), None)
+
+
+def for_report(template: RemedyTemplate, facts: Mapping[str, str]) -> Remedy | None:
+    """The remedy in this report's words, or None if it does not apply."""
+    if not all(name in facts and pattern.matches(facts[name]) for name, pattern in template.when.items()):
+        return None
+    if any(name in facts and pattern.matches(facts[name]) for name, pattern in template.unless.items()):
+        return None
+    title, detail = fill(template.title, facts), fill(template.detail, facts)
+    if title is None or detail is None:
+        return None
+    command = _command(template.command, facts.get("os_family"))
+    return Remedy(title, detail, command and fill(command, facts, shlex.quote), template.audience)
+
+
+def in_general(template: RemedyTemplate) -> Remedy:
+    """The remedy with `<name>` in the place of each fact."""
+
+    def general(text: str) -> str:
+        return _PART.sub(lambda found: f"<{found['fact'].replace('_', ' ')}>" if found["fact"] else "", text)
+
+    command = _command(template.command, None)
+    return Remedy(general(template.title), general(template.detail), command and general(command), template.audience)
+
+
+def _command(commands: dict[str, str], system: str | None) -> str | None:
+    """The command for one system. Where the system is not known, each one's under a comment."""
+    for key in (system, "linux" if system in _LINUX else None):
+        if key in commands:
+            return commands[key]
+    keys = [key for key in commands if key != "any" and (system is None or (system == "linux" and key in _LINUX))]
+    if "any" in commands or not keys:
+        return commands.get("any")
+    return "\n".join(f"# {SYSTEMS[key]}\n{commands[key]}" for key in keys)

@@ -1,0 +1,135 @@
+"""`cltriage diagnose`: no server, no database."""
+
+import argparse
+import codecs
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from app.classifiers import (
+    MAX_TEXT_BYTES,
+    CatalogError,
+    Diagnosis,
+    InputError,
+    check_text,
+    decode,
+    diagnose,
+    load_catalog,
+)
+from app.cli.diagnosis_text import render
+from app.cli.errors import CommandError
+from app.trackers.project import ProjectError, load_project
+
+_MAX_JSON_LINE = 6 * MAX_TEXT_BYTES + 1024  # JSON can spell one byte with six
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.add_argument(
+        "files", nargs="*", metavar="FILE", help="read together as one report; - or none: standard input"
+    )
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print the Diagnosis as JSON")
+    form.add_argument("--jsonl", action="store_true", help='read a {"text": ...} a line, and print a Diagnosis a line')
+    parser.add_argument(
+        "--options", metavar="S", help="the build options, if the log lacks them; write --options='-D N=4'"
+    )
+    parser.add_argument(
+        "--families",
+        type=Path,
+        default=os.environ.get("CLTRIAGE_FAMILIES_DIR") or None,
+        metavar="DIR",
+        help="your own family files (CLTRIAGE_FAMILIES_DIR)",
+    )
+    parser.add_argument(
+        "--project-file", type=Path, metavar="FILE", help="the project's answers (.github/cltriage.yml)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print the diagnosis. The exit status is 0 whatever it finds."""
+    try:
+        diagnose_text = _diagnoser(args)
+        if args.jsonl:
+            for name in args.files or ["-"]:
+                with _open(name) as stream:
+                    _answer_lines(stream, diagnose_text)
+            return 0
+        diagnosis = diagnose_text(_read_together(args.files or ["-"]))
+    except (InputError, CatalogError, ProjectError) as error:
+        raise CommandError(str(error)) from None
+    _write(json.dumps(diagnosis.to_dict(), indent=2) if args.json else render(diagnosis, sys.stdout))
+    return 0
+
+
+def _diagnoser(args: argparse.Namespace) -> Callable[[str], Diagnosis]:
+    site = load_catalog(args.families)
+    project = load_project(args.project_file, site)
+    catalog = project.catalog(site)
+    return lambda text: project.apply(diagnose(check_text(text), options=args.options, catalog=catalog))
+
+
+def _open(name: str) -> io.BufferedReader:
+    if name == "-":
+        if sys.stdin.isatty():
+            print("Paste the log, then press Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    try:
+        return Path(name).open("rb")
+    except OSError as error:
+        raise CommandError(f"cannot read {name}: {error.strerror}") from None
+
+
+def _read_together(names: list[str]) -> str:
+    """The files one after another. Reading stops at the limit, so an endless stream is refused too."""
+    texts: list[str] = []
+    for name in names:
+        with _open(name) as stream:
+            try:
+                texts.append(decode(stream.read(MAX_TEXT_BYTES + 1)))
+            except InputError as error:
+                raise CommandError(str(error) if name == "-" else f"{name}: {error}") from None
+        if sum(map(len, texts)) > MAX_TEXT_BYTES:
+            break
+    return "".join(text if text.endswith("\n") or not text else f"{text}\n" for text in texts[:-1]) + texts[-1]
+
+
+def _answer_lines(stream: io.BufferedReader, diagnose_text: Callable[[str], Diagnosis]) -> None:
+    for line in _lines(stream):
+        try:
+            answer = diagnose_text(_text_of(line)).to_dict()
+        except ValueError as error:
+            answer = {"error": str(error)}
+        _write(json.dumps(answer))
+
+
+def _lines(stream: io.BufferedReader) -> Iterator[str | None]:
+    """Each line as soon as it is whole, or None for one past the limit. PowerShell writes these in UTF-16."""
+    wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    reader = io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", errors="replace", newline="\n")
+    while line := reader.readline(_MAX_JSON_LINE):
+        whole = len(line) < _MAX_JSON_LINE
+        yield line if whole else None
+        while not whole and line and not line.endswith("\n"):
+            line = reader.readline(_MAX_JSON_LINE)
+
+
+def _text_of(line: str | None) -> str:
+    if line is None:
+        raise ValueError(f"The line is too long: a paste may have {MAX_TEXT_BYTES // 2**20} MiB.")
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"The line is not JSON: {error}.") from None
+    if not isinstance(request, dict) or not isinstance(request.get("text"), str):
+        raise ValueError('Each line must be an object with a string "text".')
+    return str(request["text"])
+
+
+def _write(text: str) -> None:
+    """Print a line. A console that lacks a character gets a stand-in rather than a crash."""
+    sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding or "utf-8", "replace"))
+    sys.stdout.buffer.flush()
