@@ -60,7 +60,12 @@ def for_report(template: RemedyTemplate, facts: Mapping[str, str]) -> Remedy | N
     if title is None or detail is None:
         return None
     command = _command(template.command, facts.get("os_family"))
-    return Remedy(title, detail, command and fill(command, facts, shlex.quote), template.audience)
+    return Remedy(title, detail, command and _filled_command(command, facts), template.audience)
+
+
+def _filled_command(command: str, facts: Mapping[str, str]) -> str | None:
+    """Facts come from a log, so they are quoted for the shell. A binding's code comes from the data files."""
+    return facts.get("binding_code") if command == "{binding_code}" else fill(command, facts, shlex.quote)
 
 
 def in_general(template: RemedyTemplate) -> Remedy:

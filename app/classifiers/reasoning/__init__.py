@@ -1,6 +1,6 @@
 """Reasoning that needs more than a pattern, a module a stage. Importing a module registers its functions."""
 
-from app.classifiers.reasoning import host, kernel, macros, platform, runtime, toolchain
+from app.classifiers.reasoning import abilities, host, kernel, macros, platform, runtime, toolchain
 from app.classifiers.reasoning.registry import CHECKS, DETECTORS, ENRICHERS
 
-__all__ = ["CHECKS", "DETECTORS", "ENRICHERS", "host", "kernel", "macros", "platform", "runtime", "toolchain"]
+__all__ = ["CHECKS", "DETECTORS", "ENRICHERS", "abilities", "host", "kernel", "macros", "platform", "runtime", "toolchain"]

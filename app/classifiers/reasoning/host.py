@@ -11,7 +11,8 @@ _SINCE = {
     "extension": r"cl[A-Z]\w+(?:KHR|EXT|AMD|INTEL|NV|ARM|QCOM|APPLE)|(?i:cl_\w+_(?:khr|ext|amd|intel|nv|arm|qcom))",
     "3.0": r"clCreate(?:Buffer|Image)WithProperties|clSetContextDestructorCallback"
     r"|cl_(?:version|name_version|mem_properties)|CL_(?:MAKE_VERSION|VERSION_(?:MAJOR|MINOR))"
-    r"|cl_device_(?:atomic|device_enqueue)_capabilities|CL_(?:DEVICE|PLATFORM)_(?:NUMERIC_VERSION|\w+_WITH_VERSION)"
+    r"|cl_device_(?:atomic|device_enqueue)_capabilities"
+    r"|CL_(?:DEVICE|PLATFORM)_(?:NUMERIC_VERSION|\w+_WITH_VERSION)"
     r"|CL_DEVICE_(?:ATOMIC_\w+|OPENCL_C_(?:ALL_VERSIONS|FEATURES)|PREFERRED_WORK_GROUP_SIZE_MULTIPLE|DEVICE_ENQUEUE_\w+"
     r"|(?:NON_UNIFORM|WORK_GROUP|GENERIC|PIPE)\w*_SUPPORT|LATEST_CONF\w+)",
     "2.2": r"clSetProgram(?:ReleaseCallback|SpecializationConstant)|CL_INVALID_SPEC_ID|CL_MAX_SIZE_RESTRICTION_EXCEEDED",
