@@ -84,7 +84,7 @@ def _describe(app: FastAPI) -> dict[str, Any]:
 
 
 def _complete_schemas(schemas: dict[str, Any]) -> None:
-    """A reply has every field, also those with a default. Only requests forbid unknown fields, which tells them apart."""
+    """A reply has every field, also those with a default. Only requests speak of unknown fields."""
     del schemas["HTTPValidationError"], schemas["ValidationError"]
     for schema in schemas.values():
         if "properties" in schema and "additionalProperties" not in schema:

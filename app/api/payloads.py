@@ -11,7 +11,7 @@ from starlette.requests import Request
 
 from app.classifiers import MAX_TEXT_BYTES, decode
 from app.http.bodies import MIB, read_body
-from app.http.forms import SIZE_ADVICE, FormReader
+from app.http.forms import SIZE_ADVICE, Form, FormReader
 from app.http.problems import Problem
 
 MAX_JSON_BYTES = MIB
@@ -83,9 +83,7 @@ def _form_fields(body: bytes, content_type: str) -> dict[str, Any]:
     form = reader.finish()
     form.check()
     fields: dict[str, Any] = {}
-    for name in (*form.fields, *form.uploads):
-        what = "paste" if name == "text" else "kernel"
-        files = [(upload.name, decode(upload.data, what=what)) for upload in form.files(name)]
+    for name, files in _decoded(form).items():
         values = [*form.all(name), *(text for _, text in files)]
         if name == "headers" and not form.all(name):
             fields[name] = dict(files)
@@ -94,6 +92,19 @@ def _form_fields(body: bytes, content_type: str) -> dict[str, Any]:
         else:
             raise Problem(422, "Of a form's fields, only `text` and files under `headers` may come more than once.")
     return fields
+
+
+def _decoded(form: Form) -> dict[str, list[tuple[str, str]]]:
+    """The name and text of each field's files. Each may be gzip, so their sum is checked as they are unpacked."""
+    decoded: dict[str, list[tuple[str, str]]] = {name: [] for name in (*form.fields, *form.uploads)}
+    size = 0
+    for name, uploads in form.uploads.items():
+        for upload in uploads:
+            text = decode(upload.data, what="paste" if name == "text" else "kernel")
+            if (size := size + len(text)) > MAX_REPORT_BYTES:
+                raise Problem(413, f"The files are too large together. {SIZE_ADVICE}")
+            decoded[name].append((upload.name, text))
+    return decoded
 
 
 def _parse_json(body: bytes) -> Any:

@@ -1,6 +1,7 @@
 """Reads request bodies so that none, however long, slow or compressed, can take the server's memory."""
 
 import asyncio
+import io
 import zlib
 from collections.abc import AsyncIterator, Iterator
 
@@ -11,36 +12,38 @@ from app.http.visit import visit
 
 MIB = 1024 * 1024
 LARGE = MIB
-"""A body past this size needs one of the few places that `Visit.take_place` hands out."""
+"""A body past this size, or with a gzip file in it, needs one of the few places that `Visit.take_place` hands out."""
 READ_SECONDS = 300.0
 SILENCE_SECONDS = 30.0
 _PIECE = 256 * 1024
+_GZIP_FILE = b"\x1f\x8b\x08"
 
 
 async def read_body(request: Request, limit: int, *, advice: str = "") -> bytes:
     """The whole body, unzipped. Past `limit` bytes, announced or sent, it is refused with 413 and `advice`."""
-    too_large = Problem(413, f"The request's body is larger than {limit / MIB:g} MiB. {advice}".strip())
+    too_large = f"The request's body is larger than {limit / MIB:g} MiB. {advice}".strip()
     announced = request.headers.get("content-length", "")
     if announced.isdecimal() and int(announced) > limit:
-        raise too_large
-    pieces = []
+        raise Problem(413, too_large)
+    body = io.BytesIO()
     async for piece, size in stream(request):
         if size > limit:
-            raise too_large
-        pieces.append(piece)
-    return b"".join(pieces)
+            raise Problem(413, too_large)
+        body.write(piece)
+    return body.getvalue()
 
 
 async def stream(request: Request) -> AsyncIterator[tuple[bytes, int]]:
     """Each piece of the body, unzipped, with the size so far: the greater of the bytes sent and those unzipped."""
     unzipper = _unzipper(request)
-    sent = size = 0
+    sent, size, tail = 0, 0, b""
     async for chunk in _chunks(request):
         sent += len(chunk)
         for piece in unzipper.feed(chunk) if unzipper else (chunk,):
             size += len(piece)
-            if size > LARGE:
+            if size > LARGE or _GZIP_FILE in tail + piece:
                 await visit(request).take_place()
+            tail = (tail + piece[-2:])[-2:]
             yield piece, max(sent, size)
     if unzipper and sent:
         unzipper.finish()

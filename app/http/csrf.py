@@ -7,7 +7,7 @@ from starlette.requests import Request
 
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.http.visit import visit
+from app.http.visit import base_url, visit
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
@@ -18,8 +18,8 @@ def refuse_cross_site(request: Request) -> None:
     if site is not None:
         allowed = site in ("same-origin", "none")
     else:
-        hosts = (request.headers.get("host", "").lower(), urlsplit(visit(request).ctx.settings.public_url or "").netloc)
-        allowed = origin is None or (origin != "null" and origin.partition("://")[2] in hosts)
+        hosts = (request.headers.get("host", "").lower(), urlsplit(base_url(request)).netloc)
+        allowed = origin is None or origin.partition("://")[2] in filter(None, hosts)
     if not allowed:
         raise Problem(403, "This request came from another site, so it was refused. Send it from this site's own page.")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import traceback
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -56,6 +57,7 @@ class Gate:
             if started:
                 raise
             reply = await replies.error_reply(request, error)
+            _drop_locals(error)
             await reply(scope, receive, protected_send)
         finally:
             visit.leave()
@@ -84,6 +86,13 @@ class Gate:
         if self._limiter and (wait := math.ceil(self._limiter.take(visit.caller.client or "", cost))):
             detail = f"Too many requests from your address. Try again in {wait} s, or use a token."
             raise Problem(429, detail, headers={"Retry-After": str(wait)})
+
+
+def _drop_locals(error: BaseException | None) -> None:
+    """A traceback is often part of a cycle, and would keep a refused body in memory until the collector next runs."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
 
 
 def _bearer(request: Request) -> str | None:

@@ -43,7 +43,7 @@ def build(ctx: Context) -> FastAPI:
     app.add_middleware(Gate, ctx=ctx)
     app.add_middleware(Observe, metrics=app.state.metrics)
     if proxies:
-        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=list(proxies))  # type: ignore[arg-type]
+        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=list(proxies))
     return app
 
 

@@ -1,18 +1,21 @@
 """Binds the port and runs an application on it until a signal asks it to stop."""
 
+import asyncio
 import contextlib
+import ctypes
 import errno
+import platform
 import signal
 import socket
-import sys
 from collections.abc import Callable, Iterator
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.applications import Starlette
 
 from app.server.connection import BoundedHeadProtocol, CloseUnread
 
 SHUTDOWN_SECONDS = 20
+_M_MMAP_THRESHOLD = -3
 _ADVICE = {
     errno.EADDRINUSE: "the port is already in use. Stop what listens there, or choose another with --port",
     errno.EACCES: "this user may not open that port. Choose one above 1023 with --port",
@@ -43,13 +46,13 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(app: ASGIApp, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+def serve(app: Starlette, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Serve until SIGINT or SIGTERM, then finish the requests in progress and stop the background work."""
     config = uvicorn.Config(
         CloseUnread(app),
         http=BoundedHeadProtocol,
         ws="none",
-        lifespan="on",
+        lifespan="off",  # uvicorn would turn a bad setting into a logged traceback, so `_live` runs it.
         log_config=None,
         access_log=False,
         proxy_headers=False,
@@ -57,8 +60,15 @@ def serve(app: ASGIApp, listener: socket.socket, on_ready: Callable[[], None]) -
         timeout_keep_alive=75,  # Longer than common proxies keep an idle connection, so that they close it first.
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
-    with _surviving_signals():
-        _Server(config, on_ready).run([listener])
+    _return_large_blocks()
+    server = _Server(config, on_ready)
+    with _signals_to(server), asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+        runner.run(_live(app, server, listener))
+
+
+async def _live(app: Starlette, server: uvicorn.Server, listener: socket.socket) -> None:
+    async with app.router.lifespan_context(app):
+        await server.serve([listener])
 
 
 class _Server(uvicorn.Server):
@@ -68,15 +78,19 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        if not self.started:
-            sys.exit(1)
         self._on_ready()
 
 
+def _return_large_blocks() -> None:
+    """Left alone, glibc raises its threshold after the first large paste and from then on keeps such blocks."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 512 * 1024)
+
+
 @contextlib.contextmanager
-def _surviving_signals() -> Iterator[None]:
-    """uvicorn raises the signal again once it has stopped, which would end us before the database is closed."""
-    before = {number: signal.signal(number, lambda *_: None) for number in (signal.SIGINT, signal.SIGTERM)}
+def _signals_to(server: uvicorn.Server) -> Iterator[None]:
+    """uvicorn raises the signal again once it has stopped, which would end us before the background work has."""
+    before = {number: signal.signal(number, server.handle_exit) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:

@@ -67,7 +67,7 @@ class TextFormatter(logging.Formatter):
 
 
 def _entry(record: logging.LogRecord) -> dict[str, Any]:
-    """A record's facts. `extra={"fields": ...}` is for values that the caller knows to be safe, under a fixed message."""
+    """A record's facts. `extra={"fields": ...}` is for values known to be safe, under a fixed message."""
     fields = getattr(record, "fields", None)
     entry = {
         "time": time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(record.created)) + f".{int(record.msecs):03d}Z",

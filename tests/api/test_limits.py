@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.support.api import API, problem, submit
-from tests.support.server import serve
+from tests.support.server import eventually, serve
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit and /proc")
 
@@ -44,6 +44,7 @@ def server(capped):
     yield capped
     assert capped.memory("VmHWM") - before < 250 * MIB
     assert submit(capped.http)
+    assert eventually(lambda: capped.memory() - before < 25 * MIB, 10), "and it is given back"
 
 
 def connect(server, *lines):
@@ -94,7 +95,7 @@ def test_an_announced_size_is_refused_before_any_of_the_body(server, expect):
         (f"{API}/reports", "text/plain", 10),
         (f"{API}/diagnose", "application/json", 32),
         (f"{API}/issues/1/merge", "application/json", 1),
-        ("/reports", "application/x-www-form-urlencoded", 64),
+        ("/", "application/x-www-form-urlencoded", 64),
     ],
 )
 def test_an_endless_body_is_refused_at_its_limit(server, path, kind, limit):
@@ -144,9 +145,10 @@ def test_json_that_would_swell_is_refused(server):
     assert "values" in problem(response, 413)
 
 
-def test_many_bombs_at_once_take_turns(server):
+@pytest.mark.parametrize("headers", [{"Content-Encoding": "gzip"}, {}], ids=["encoded", "file"])
+def test_many_bombs_at_once_take_turns(server, headers):
     def send(_):
-        return server.http.post(f"{API}/reports", content=BOMB[:MIB], headers={"Content-Encoding": "gzip"}).status_code
+        return server.http.post(f"{API}/reports", content=BOMB[: MIB // 2], headers=headers).status_code
 
     with ThreadPoolExecutor(24) as pool:
         assert set(pool.map(send, range(24))) == {413}

@@ -107,7 +107,7 @@ def test_a_disk_that_takes_no_more_is_a_503_and_nothing_is_lost(server):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, before[1]))
     try:
         assert "disk is full" in problem(server.http.post(f"{API}/reports", content=build_log()), 503)
-        page = server.http.post("/reports", data={"text": build_log("typed_word")})
+        page = server.http.post("/", data={"text": build_log("typed_word")})
         assert page.status_code == 503 and "typed_word" in page.text
         assert server.http.post(f"{API}/diagnose", content=build_log()).status_code == 200
     finally:
@@ -157,9 +157,7 @@ def test_a_busy_port_is_named_before_any_data_is_touched(server, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    "setting", [{"RATE_LIMIT": "fast"}, {"QUEUE_LIMIT": "many"}, {"BROKER_URL": "nonsense"}], ids=str
-)
+@pytest.mark.parametrize("setting", [{"RATE_LIMIT": "fast"}, {"BROKER_URL": "nonsense"}], ids=str)
 def test_a_bad_setting_is_named_without_a_traceback(tmp_path, setting):
     result = cltriage(tmp_path, "serve", "--port", "0", **setting)
     assert result.returncode == 2

@@ -1,0 +1,1 @@
+"""Speed, shown as ratios within one run. Each module with a `main` is a script."""
