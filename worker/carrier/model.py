@@ -9,6 +9,9 @@ from worker.model import Target
 
 EventKind = Literal["alive", "result", "lost"]
 
+OTHER_BUILD = "other_build"
+"""Set in a result's data when its worker has another build of the target than the job names."""
+
 
 class CarrierError(Exception):
     """The carrier cannot be used now. The message holds no password."""

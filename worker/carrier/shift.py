@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from worker.carrier.model import Event, Ticket
+from worker.carrier.model import OTHER_BUILD, Event, Ticket
 from worker.model import Job, Progress
 from worker.runner import Runner
 from worker.settings import WorkerSettings
@@ -43,11 +43,15 @@ def perform(runner: Runner, ticket: Ticket, job: dict[str, Any], emit: Emit, lim
     pulse.start()
     ending = Event(ticket.job, ticket.delivery, "lost")
     try:
-        result = runner.run(Job.from_dict(job), progress=pulse.note)
-        ending = Event(ticket.job, ticket.delivery, "result", result.to_dict())
+        ending = Event(ticket.job, ticket.delivery, "result", _result(runner, Job.from_dict(job), pulse.note))
     finally:
         pulse.stop()
         emit(ending)
+
+
+def _result(runner: Runner, job: Job, progress: Callable[[Progress], None]) -> dict[str, Any]:
+    planned = any((target.id, target.build) == (job.queue, job.target.build) for target in runner.targets())
+    return runner.run(job, progress).to_dict() | {OTHER_BUILD: not planned}
 
 
 class _Pulse(threading.Thread):

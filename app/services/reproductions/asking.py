@@ -35,12 +35,26 @@ def request(
     headers: Mapping[str, str] | None,
     replace: bool = False,
 ) -> ReproductionView | None:
-    """Queue a report's reproduction, inside the transaction that stores the report.
-
-    `diagnosis` is that of the paste alone. A new report with nothing to build costs no query. With `replace`, the
-    report's earlier jobs are superseded: whatever their workers still send is dropped.
-    """
+    """`enqueue`, for a report whose request has not been prepared. `diagnosis` is that of the paste alone."""
     wanted = prepare(diagnosis, text=text, kernel=kernel, options=options, headers=headers)
+    return enqueue(ctx, connection, wanted, report_id=report_id, scope=scope, submitter=submitter, replace=replace)
+
+
+def enqueue(
+    ctx: Context,
+    connection: Connection,
+    wanted: Request | None,
+    *,
+    report_id: str,
+    scope: str,
+    submitter: str,
+    replace: bool = False,
+) -> ReproductionView | None:
+    """Queue what `worker.planning.prepare` made of a report, inside the transaction that stores the report.
+
+    A new report with nothing to build costs no query. With `replace`, the report's earlier jobs are superseded:
+    whatever their workers still send is dropped.
+    """
     if replace:
         if wanted and (kept := _unchanged(connection, report_id, scope, wanted)):
             rounds.explain(ctx, connection, report_id, wanted, kept.result)
@@ -91,10 +105,11 @@ def _open(
     ctx: Context, connection: Connection, report_id: str, scope: str, submitter: str, wanted: Request
 ) -> ReproductionView:
     """Record a request. It is kept even when it is refused, for `retry`."""
+    probe = wanted.origin == "probe"
     if refusal := _refusal(ctx, connection, submitter):
-        result = rounds.not_built(wanted, refusal)
+        result = rounds.not_built(refusal, probe=probe)
     else:
-        result = Reproduction("queued", probe=wanted.origin == "probe", summary="Waiting for a compiler.")
+        result = Reproduction("queued", probe=probe, summary="Waiting for a compiler.")
     ledger.add(connection, report_id, scope, wanted.to_dict(), result.to_dict())
     if not refusal:
         jobs.enqueue(connection, report_id, submitter, planned=False)

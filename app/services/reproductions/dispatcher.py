@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import InterfaceError, OperationalError
 
 from app.services.context import Context
 from app.services.errors import Unavailable
@@ -190,8 +189,8 @@ class Dispatcher:
         savepoint = connection.begin_nested()
         try:
             yield
-        except (OperationalError, InterfaceError):
-            raise  # The database's own trouble, which passes.
+        except rounds.OUTAGES:
+            raise
         except Exception:
             log.exception("A reproduction was ended by a fault in the service.")
             savepoint.rollback()

@@ -14,7 +14,7 @@ from app.services.reproductions.settings import QueueSettings
 from app.store import jobs, ledger
 from app.store.ledger import Record
 from app.store.types import now
-from worker.carrier.model import Event, Ticket
+from worker.carrier.model import OTHER_BUILD, Event, Ticket
 from worker.model import JobResult, Progress, Verdict
 
 log = logging.getLogger(__name__)
@@ -56,8 +56,8 @@ def release(connection: Connection, tickets: Collection[Ticket]) -> None:
 
 def hear(ctx: Context, connection: Connection, job: Record, event: Event) -> None:
     """Act on news of an open job. The first result counts, even from a delivery that was given up."""
-    if event.kind == "result" and (result := _result(event.data)):
-        rounds.accept(ctx, connection, job, result)
+    if event.kind == "result" and event.data and (result := _result(event.data)):
+        rounds.accept(ctx, connection, job, result, as_planned=not event.data.get(OTHER_BUILD))
     elif event.delivery != job.deliveries:
         return
     elif event.kind == "alive":
@@ -89,10 +89,10 @@ def _renew(ctx: Context, connection: Connection, job: Record, progress: dict[str
         rounds.advance(ctx, connection, rounds.Sheet.load(connection, job.report_id))
 
 
-def _result(data: dict[str, Any] | None) -> JobResult | None:
+def _result(data: dict[str, Any]) -> JobResult | None:
     """A worker's result, or None if it is not one."""
     try:
-        result = JobResult.from_dict(data or {})
+        result = JobResult.from_dict(data)
     except (TypeError, LookupError):
         return None
     return result if result.verdict in get_args(Verdict) else None

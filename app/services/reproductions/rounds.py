@@ -1,10 +1,12 @@
 """Moves a reproduction forward inside a write transaction: plans its rounds, takes results, and ends it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import InterfaceError, OperationalError
 
 from app.services.context import Context
 from app.services.reproductions.hub import Hub
@@ -13,6 +15,11 @@ from app.store.ledger import Record
 from worker import planning
 from worker.assembly import assemble, deciding_build
 from worker.model import Job, JobResult, Reproduction, Request, Target
+
+log = logging.getLogger(__name__)
+
+OUTAGES = (OperationalError, InterfaceError)
+"""Errors that are the database's state and will pass, unlike a fault in the work on one reproduction."""
 
 
 @dataclass(slots=True)
@@ -55,10 +62,10 @@ def whole_job(job: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
     return {"program": request["program"]} | job
 
 
-def not_built(request: Request, reason: str) -> Reproduction:
+def not_built(reason: str, *, probe: bool) -> Reproduction:
     """The reproduction of a request that no compiler saw. `reason` is a sentence."""
     result = Reproduction.turned_off(reason)
-    if request.origin == "probe":
+    if probe:
         return replace(result, probe=True, summary=f"No probe kernel was built. {reason}")
     return result
 
@@ -72,10 +79,10 @@ def plan(ctx: Context, connection: Connection, report_id: str, targets: Sequence
     advance(ctx, connection, sheet, started=False)
 
 
-def accept(ctx: Context, connection: Connection, job: Record, result: JobResult) -> None:
-    """End an open job with its one result."""
+def accept(ctx: Context, connection: Connection, job: Record, result: JobResult, *, as_planned: bool = True) -> None:
+    """End an open job with its one result. That is not reused unless the compiler's build was `as_planned`."""
     jobs.remove(connection, job.id)
-    ledger.put_result(connection, job.report_id, job.name, result.to_dict(), reusable=result.reusable)
+    ledger.put_result(connection, job.report_id, job.name, result.to_dict(), reusable=as_planned and result.reusable)
     advance(ctx, connection, Sheet.load(connection, job.report_id))
 
 
@@ -108,7 +115,7 @@ def abandon(ctx: Context, connection: Connection, report_id: str, reason: str) -
     if result.builds:
         result = replace(result, state="failed", summary=reason, pending=[], progress=None)
     else:
-        result = not_built(Request.from_dict(ledger.asked(connection, report_id).request), reason)
+        result = not_built(reason, probe=result.probe)
     ledger.change(connection, report_id, result=result.to_dict(), reducible=False)
     _tell_subscribers(ctx, connection, report_id)
 
@@ -150,4 +157,10 @@ def _rank(result: Reproduction) -> int | None:
 
 def _tell_subscribers(ctx: Context, connection: Connection, report_id: str) -> None:
     for subscriber in ctx.shared(Hub).subscribers:
-        subscriber(connection, report_id)
+        try:
+            with connection.begin_nested():
+                subscriber(connection, report_id)
+        except OUTAGES:
+            raise
+        except Exception:
+            log.exception("A subscriber failed to take note of a reproduction.")
