@@ -1,8 +1,7 @@
 """Where a text holds passwords, tokens, keys and wallet addresses.
 
-Each finder yields the spans to hide. It looks for a literal first and runs its pattern only when that is present,
-so an ordinary log costs a few substring searches and compiles nothing. Every repetition is bounded or cannot
-backtrack, which keeps the time linear.
+Each finder yields the spans to hide. One pass finds the words that announce a credential, and a pattern is compiled
+and run only when its word is present. Every repetition is bounded or cannot backtrack, which keeps the time linear.
 """
 
 import re
@@ -42,6 +41,7 @@ _TOKENS = {
     "eyJ": r"[\w-]{8,300}+\.[\w-]{8,}+\.[\w-]*",
 }
 _WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|[\[;]\d{0,3}[mK]|%[0-9A-F]{2})\Z"
+_URL_STARTS = {"://", ":\\/"}
 _URL_LOGIN = r":(?:\\?/){2}([^\s/\\@:\"'<>]{0,200}+(:[^\s/\"'<>]{0,200})?)@(?=[\w\[])"
 _PRIVATE_KEY = (
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -92,44 +92,46 @@ def find_secrets(text: str) -> Iterator[Secret]:
     if not text.isascii():
         text = text.encode("ascii", "replace").decode()
     lower = text.lower()
-    yield from _tokens(text)
-    yield from _url_logins(text)
-    yield from _private_keys(text)
-    yield from _keyed_values(text, lower)
-    yield from _headers(lower)
-    yield from _pool_logins(lower)
+    words = set(_announcing_words().find_matches_as_strings(lower, overlapping=True))
+    if words:
+        yield from _tokens(text, words)
+        yield from _url_logins(text, words)
+        yield from _private_keys(text, words)
+        yield from _keyed_values(text, lower, words)
+        yield from _headers(lower, words)
+        yield from _pool_logins(lower, words)
     yield from _wallets(text)
 
 
 @cache
-def _token_starts() -> AhoCorasick:
-    return AhoCorasick(list(_TOKENS))
+def _announcing_words() -> AhoCorasick:
+    return AhoCorasick([*map(str.lower, _TOKENS), *_URL_STARTS, "private key", *_KEYS, *_HEADERS, *_POOLS])
 
 
-def _tokens(text: str) -> Iterator[Secret]:
-    for start in set(_token_starts().find_matches_as_strings(text)):
+def _tokens(text: str, words: set[str]) -> Iterator[Secret]:
+    for start in (start for start in _TOKENS if start.lower() in words):
         for match in re.finditer(start + _TOKENS[start], text):
             if re.search(_WORD_START, text[max(match.start() - 6, 0) : match.start()]):
                 yield Secret(*match.span(), certain=True)
 
 
-def _url_logins(text: str) -> Iterator[Secret]:
-    if "@" in text and ("://" in text or ":\\/" in text):
+def _url_logins(text: str, words: set[str]) -> Iterator[Secret]:
+    if words & _URL_STARTS and "@" in text:
         for match in re.finditer(_URL_LOGIN, text):
             if match[1] != "git":
                 yield Secret(*match.span(1), certain=len(match[2] or "") > 1)
 
 
-def _private_keys(text: str) -> Iterator[Secret]:
-    if "PRIVATE KEY" in text:
+def _private_keys(text: str, words: set[str]) -> Iterator[Secret]:
+    if "private key" in words:
         for block in re.finditer(_PRIVATE_KEY, text):
             for run in re.compile(r"(?<!\\)(?:[A-Za-z0-9+/]{12,}=*|[A-Za-z0-9+/]+=+)").finditer(text, *block.span(1)):
                 yield Secret(*run.span(), certain=True)
 
 
-def _keyed_values(text: str, lower: str) -> Iterator[Secret]:
+def _keyed_values(text: str, lower: str, words: set[str]) -> Iterator[Secret]:
     for word, key in _KEYS.items():
-        if word not in lower:
+        if word not in words:
             continue
         hidden_to = 0
         for match in re.finditer(f"{key}(?={_VALUE})", lower):
@@ -179,17 +181,17 @@ def _looks_random(value: str) -> bool:
     )
 
 
-def _headers(lower: str) -> Iterator[Secret]:
+def _headers(lower: str, words: set[str]) -> Iterator[Secret]:
     for word, pattern in _HEADERS.items():
-        if word in lower:
+        if word in words:
             for match in re.finditer(pattern, lower):
                 yield Secret(*match.span(1), certain=not match[1].isalpha())
 
 
-def _pool_logins(lower: str) -> Iterator[Secret]:
+def _pool_logins(lower: str, words: set[str]) -> Iterator[Secret]:
     """A miner's login, which is a wallet or an account, on or just after a line that names a pool."""
     for word, pattern in _POOLS.items():
-        done = 0 if word in lower else len(lower)
+        done = 0 if word in words else len(lower)
         while done < len(lower) and (found := re.compile(pattern).search(lower, done)):
             start = max(lower.rfind("\n", done, found.start()), done)
             done = _end_of_lines(lower, found.end(), 8 if found[0].endswith('"') else 1)

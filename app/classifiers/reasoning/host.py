@@ -13,7 +13,9 @@ _SINCE = {
     r"|cl_(?:version|name_version|mem_properties)|CL_(?:MAKE_VERSION|VERSION_(?:MAJOR|MINOR))"
     r"|cl_device_(?:atomic|device_enqueue)_capabilities"
     r"|CL_(?:DEVICE|PLATFORM)_(?:NUMERIC_VERSION|\w+_WITH_VERSION)"
-    r"|CL_DEVICE_(?:ATOMIC_\w+|OPENCL_C_(?:ALL_VERSIONS|FEATURES)|PREFERRED_WORK_GROUP_SIZE_MULTIPLE|DEVICE_ENQUEUE_\w+"
+    r"|CL_DEVICE_(?:ATOMIC_\w+|OPENCL_C_(?:ALL_VERSIONS|FEATURES)"
+    r"|PREFERRED_WORK_GROUP_SIZE_MULTIPLE|DEVICE_ENQUEUE_\w+"
+    r""
     r"|(?:NON_UNIFORM|WORK_GROUP|GENERIC|PIPE)\w*_SUPPORT|LATEST_CONF\w+)",
     "2.2": r"clSetProgram(?:ReleaseCallback|SpecializationConstant)|CL_INVALID_SPEC_ID|CL_MAX_SIZE_RESTRICTION_EXCEEDED",
     "2.1": r"clCreateProgramWithIL|clCloneKernel|clGetKernelSubGroupInfo|clGet(?:DeviceAnd)?HostTimer|CL_PROGRAM_IL"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from app.classifiers.environment import DRIVERS
 from app.classifiers.patterns import Pattern
 from app.classifiers.reasoning.registry import check, detector, enricher
 from app.classifiers.scene import Hit, Scene
@@ -26,6 +27,14 @@ _ENCLOSURE = Pattern(
 _GPU = Pattern(
     r"(?:VGA compatible|3D|Display) controller"
     r"|\b(?:Radeon|GeForce|Tesla K|U?HD Graphics|Iris\b|RX ?\d{3}|GTX ?\d{3})"
+)
+_SUPPOSITION = (
+    r"(?i)\b(?:when(?:ever)?|if|where|unless|in case|with) (?:there (?:is|are) )?"
+    r"(?:no (?:\w+ )?(?:OpenCL|platform|device|GPU)|(?:the )?OpenCL (?:\w+ )?(?:is|are) (?:not|missing|unavailable))"
+)
+_NARRATION = (
+    r"(?:After|When|Since|On|With|But|However|Also|So|It|This|That|Now|Then|Running|Trying|Hi|Hello),? "
+    r"(?:[\w'.-]+,? ){5}"
 )
 _MAKERS = (("nvidia", r"NVIDIA|GeForce|Tesla|GTX"), ("amd", r"AMD|Radeon|\bRX"), ("intel", r"Intel|HD Graphics|Iris"))
 
@@ -72,17 +81,34 @@ def _ran_after(hit: Hit, scene: Scene) -> bool:
 
 @check
 def nothing_ran(hit: Hit, scene: Scene) -> bool:
-    """Refuse a complaint about one platform when the program then found a device on another."""
+    """Refuse a complaint about one platform when the program then found a device on another.
+
+    These complaints are plain English, so a person's sentence can match too: a report is kept as prose, and a
+    supposition is refused.
+    """
+    line = scene.lines[hit.indexes[0]]
+    if re.search(_SUPPOSITION, line):
+        return _excuse(hit, scene)
+    hit.prose = hit.prose or re.match(_NARRATION, line) is not None
     if not _ran_after(hit, scene):
         return True
     hit.confidence = "low"
-    return scene.build_failed  # Then it may be a separate failure, in a post that shows several.
+    # Beside a failed build it may be a separate failure, in a post that shows several.
+    return scene.build_failed or _excuse(hit, scene)
+
+
+def _excuse(hit: Hit, scene: Scene) -> bool:
+    """Refuse a hit, and keep its line from being reported as a failure of no known family."""
+    scene.excused.add(hit.indexes[0])
+    return False
 
 
 @check
 def no_driver_works(hit: Hit, scene: Scene) -> bool:
     """Drivers complain at start-up about GPUs that are not theirs. That is noise where another one serves a GPU."""
-    return not _has_good_gpu(scene) and not _is_noise_in_clinfo(hit, scene) and nothing_ran(hit, scene)
+    if _has_good_gpu(scene) or _is_noise_in_clinfo(hit, scene):
+        return _excuse(hit, scene)
+    return nothing_ran(hit, scene)
 
 
 def _is_noise_in_clinfo(hit: Hit, scene: Scene) -> bool:
@@ -94,7 +120,7 @@ def _is_noise_in_clinfo(hit: Hit, scene: Scene) -> bool:
 @check
 def loader_stays_missing(hit: Hit, scene: Scene) -> bool:
     """Programs try several names for the library, and report each miss before the one that works."""
-    return not scene.find(_LOADER_FOUND) and nothing_ran(hit, scene)
+    return _excuse(hit, scene) if scene.find(_LOADER_FOUND) else nothing_ran(hit, scene)
 
 
 @enricher
@@ -120,7 +146,7 @@ def describe_machine(hit: Hit, scene: Scene) -> None:
     said = " ".join(filter(None, names))
     maker = scene.facts.get("vendor") or next((maker for maker, sign in _MAKERS if re.search(sign, said)), None)
     if maker:
-        hit.facts["maker"] = maker
+        scene.facts["vendor"] = maker
     if scene.facts.get("os_family") not in ("windows", "macos") and (gpu := old_gpu(names, maker)):
         hit.facts |= {"old_gpu": gpu.name, "why_old": gpu.why, "way_out": gpu.way_out}
 
@@ -129,13 +155,17 @@ def describe_machine(hit: Hit, scene: Scene) -> None:
 def describe_missing_device(hit: Hit, scene: Scene) -> None:
     """Add the platforms that are empty, or the device that clinfo sees and the program does not."""
     system = scene.system
+    gpus = [device for device in system.devices if not is_cpu(device)]
+    if (gpus or not system.no_device_at) and system.devices and not hit.summary:
+        hit.facts["listed"] = (gpus or system.devices)[0].name or "a device"
+        return
     empty = [driver for index in system.no_device_at if (driver := system.platforms[index].driver)]
     if not empty and not system.devices and scene.environment.driver:
         empty = [scene.environment.driver]
     if empty:
         hit.facts["empty"] = ", ".join(dict.fromkeys(empty))
-        hit.facts["platform"] = next((driver for driver in empty if driver in _MAKERS_DRIVERS), empty[0])
-    if system.devices and not hit.summary and (name := system.devices[0].name):
-        hit.facts["listed"] = name
-    else:
-        describe_machine(hit, scene)
+        driver = hit.facts["platform"] = next((driver for driver in empty if driver in _MAKERS_DRIVERS), empty[0])
+        hit.facts["platform_name"], vendor = DRIVERS.get(driver, ("An OpenCL driver", None))
+        if vendor and driver in _MAKERS_DRIVERS:
+            scene.facts["vendor"] = vendor
+    describe_machine(hit, scene)

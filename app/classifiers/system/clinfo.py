@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from app.classifiers.system.dialects import json_properties, list_properties, text_properties
 from app.classifiers.system.dump import Dump
 from app.classifiers.system.model import Property, System, may_be_raw_list
 
+_MAX_DUMPS = 50
+_LONGEST_LINE = 20_000
 _LONGEST_GAP = 120
 """Lines between two properties that we read. More than this is something else, pasted in between."""
 
@@ -53,7 +55,7 @@ def _dumps(properties: Iterable[Property]) -> Iterator[Dump]:
         if not runs or item.key == "platforms" or item.at - runs[-1][-1].at > _LONGEST_GAP:
             runs.append([])
         runs[-1].append(item)
-    return filter(Dump.is_clinfo, map(Dump, runs))
+    return islice(filter(Dump.is_clinfo, map(Dump, runs)), _MAX_DUMPS)
 
 
 def _extends(dump: Dump, first: Dump) -> bool:
@@ -91,4 +93,5 @@ def _between(lines: list[str], span: range, indented: bool) -> Iterator[int]:
 
 
 def _is_calm(line: str) -> bool:
-    return not _TROUBLE.search(line) or bool(_HARMLESS.search(line))
+    start = line[:_LONGEST_LINE]
+    return not _TROUBLE.search(start) or bool(_HARMLESS.search(start))

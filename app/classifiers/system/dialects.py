@@ -85,7 +85,7 @@ def _properties_of(lines: list[str], at: int, line: str, match: re.Match[str]) -
 def _continuation(lines: list[str], at: int) -> str:
     """The rest of a list that has a line an item, or that the terminal wrapped in the middle of a word."""
     end = at + 1
-    while end < len(lines) and _MORE.match(lines[end]):
+    while end < len(lines) and _MORE.match(lines[end]) and not _LINE.match(lines[end]):
         end += 1
     return "".join(f" {line}" if line.startswith(("cl_", "__", "OpenCL")) else line for line in lines[at + 1 : end])
 
