@@ -89,7 +89,7 @@ def general_title(ctx: Context, family_id: str | None) -> str:
 
 def terms_of(diagnosis: Diagnosis, family: str | None) -> list[str]:
     """What to index a failure under, or to look it up by."""
-    own = [storable(term).strip()[:80] for term in diagnosis.terms[:_TERMS]]
+    own = [storable(term).strip()[:80] for term in diagnosis.terms[:_TERMS] if not term.startswith("family:")]
     marked = [
         mark + value for mark, value in ((SAME_FINGERPRINT, diagnosis.fingerprint), (SAME_FAMILY, family)) if value
     ]

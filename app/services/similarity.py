@@ -15,7 +15,10 @@ from app.store.records import IssueRecord
 
 MOST = 5
 _CANDIDATES = 10
-_WEIGHTS = {SAME_FINGERPRINT: 100.0, SAME_FAMILY: 2.0}
+# By a term's start. Where a failure happened only tips the balance; a fact counts for more than a word.
+_SURROUNDINGS = ("application:", "driver:", "device:")
+_WEIGHTS = {SAME_FINGERPRINT: 100.0, SAME_FAMILY: 2.0} | dict.fromkeys(_SURROUNDINGS, 0.5)
+_FACT, _WORD = 2.0, 1.0
 _LEAST_SCORE = 0.25
 
 
@@ -38,7 +41,8 @@ def similar(
     for member_id, term_count, issue in issues.roots(connection, candidates) if candidates else ():
         # As in a cosine: a match counts for less the more else each side is about.
         score = totals[member_id] / math.sqrt(len(wanted) * max(term_count, 1))
-        if issue.id != besides and issue.report_count and score >= best.get(issue.id, (_LEAST_SCORE,))[0]:
+        alike = not all(term.startswith(_SURROUNDINGS) for term in shared[member_id])
+        if alike and issue.id != besides and issue.report_count and score >= best.get(issue.id, (_LEAST_SCORE,))[0]:
             best[issue.id] = score, member_id, issue
     ranked = sorted(best.values(), key=lambda item: (-item[0], -item[2].report_count, item[2].id))
     return [
@@ -49,15 +53,19 @@ def similar(
 
 def _weight(term: str, holders: int) -> float:
     """Inverse document frequency, from a count that stops at `terms.NEWEST`."""
-    kind = next((weight for mark, weight in _WEIGHTS.items() if term.startswith(mark)), 1.0) if term[0] == " " else 1.0
+    kind = next(
+        (weight for start, weight in _WEIGHTS.items() if term.startswith(start)), _FACT if ":" in term else _WORD
+    )
     return kind * math.log(1 + 2 * terms.NEWEST / holders)
 
 
 def _reason(shared: list[str], weights: dict[str, float]) -> str:
     if any(term.startswith(SAME_FINGERPRINT) for term in shared):
         return "The same fingerprint, grouped apart: in another project or scope, or by a maintainer."
-    words = sorted((term for term in shared if term[0] != " "), key=lambda term: -weights[term])
-    listed = ", ".join(f"`{word.replace('`', '')}`" for word in words[:4])
-    if not any(term.startswith(SAME_FAMILY) for term in shared):
-        return f"Both mention {listed}."
-    return f"The same kind of failure, and both mention {listed}." if words else "The same kind of failure."
+    telling = sorted((term for term in shared if not term.startswith(SAME_FAMILY)), key=lambda term: -weights[term])
+    facts = dict(term.replace("`", "").split(":", 1) for term in telling if ":" in term)
+    words = [f"`{term}`" for term in telling if ":" not in term and term not in facts.values()][:4]
+    same = ["the same family"] if len(telling) < len(shared) else []
+    same += [f"the {name.replace('_', ' ')} `{value}`" for name, value in list(facts.items())[:3]]
+    same += [f"the word{'s' * (len(words) > 1)} {', '.join(words)}"] if words else []
+    return f"In common: {'; '.join(same)}."

@@ -6,20 +6,19 @@ from datetime import datetime
 from app.services.views import Standing
 from app.store.records import IssueRecord, ReportRecord
 
-# A number that is not the tail of a word ("x64", "gfx1030"), but for a leading "v".
-_VERSION = re.compile(
-    r"(?<![a-z0-9])v?(\d{1,12}(?:\.\d{1,12})*)(?:[-~_. ]?(dev|devel|alpha|a|beta|b|pre|rc)(?![a-z])\.?(\d{0,6}))?", re.I
-)
+_EARLY = r"(?:[-~_. ]?(devel|dev|alpha|a|beta|b|pre|rc)\.?(\d{0,6})(?![a-z0-9]))?"
+_DOTTED = re.compile(r"(?<!\d)(\d{1,12}(?:\.\d{1,12})+)" + _EARLY, re.IGNORECASE)
+# A plain number counts as a word of its own or as in "v2" and "b2000", but not in "x64" or in a commit.
+_PLAIN = re.compile(r"(?<![a-z0-9])[vbr]?(\d{1,12})" + _EARLY + r"(?![a-z0-9])", re.IGNORECASE)
 _MATURITY = {"dev": 0, "devel": 0, "alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 3, "rc": 3, "": 4}
 Version = tuple[tuple[int, ...], int, int]
 
 
 def parse(text: str | None) -> Version | None:
     """The version in "Mesa 23.1", "v2.0-rc1" or "release-4.2.0", as something to compare."""
-    found = list(_VERSION.finditer(text or ""))
-    if not found:
+    match = _DOTTED.search(text or "") or _PLAIN.search(text or "")
+    if match is None:
         return None
-    match = next((match for match in found if "." in match[1]), found[0])
     numbers = [int(number) for number in match[1].split(".")]
     while numbers and numbers[-1] == 0:
         numbers.pop()
