@@ -15,9 +15,9 @@ _SINCE = {
     r"|CL_(?:DEVICE|PLATFORM)_(?:NUMERIC_VERSION|\w+_WITH_VERSION)"
     r"|CL_DEVICE_(?:ATOMIC_\w+|OPENCL_C_(?:ALL_VERSIONS|FEATURES)"
     r"|PREFERRED_WORK_GROUP_SIZE_MULTIPLE|DEVICE_ENQUEUE_\w+"
-    r""
     r"|(?:NON_UNIFORM|WORK_GROUP|GENERIC|PIPE)\w*_SUPPORT|LATEST_CONF\w+)",
-    "2.2": r"clSetProgram(?:ReleaseCallback|SpecializationConstant)|CL_INVALID_SPEC_ID|CL_MAX_SIZE_RESTRICTION_EXCEEDED",
+    "2.2": r"clSetProgram(?:ReleaseCallback|SpecializationConstant)|CL_INVALID_SPEC_ID"
+    r"|CL_MAX_SIZE_RESTRICTION_EXCEEDED",
     "2.1": r"clCreateProgramWithIL|clCloneKernel|clGetKernelSubGroupInfo|clGet(?:DeviceAnd)?HostTimer|CL_PROGRAM_IL"
     r"|clSetDefaultDeviceCommandQueue|clEnqueueSVMMigrateMem|cl_kernel_sub_group_info|CL_KERNEL_\w*SUB_GROUP\w*"
     r"|CL_DEVICE_(?:IL_VERSION|MAX_NUM_SUB_GROUPS|SUB_GROUP_\w+)|CL_PLATFORM_HOST_TIMER_RESOLUTION",
