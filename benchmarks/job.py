@@ -15,6 +15,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from statistics import median
+from typing import cast
 
 from benchmarks.serving import Connection, encode, serving
 
@@ -43,7 +44,7 @@ def bare_builder(folder: Path) -> Callable[[str], float]:
         start = time.perf_counter()
         program = cl._cl._Program(context, source)
         program._build(b"")
-        if not all(program.get_info(cl.program_info.BINARIES)):
+        if not all(cast(list[bytes], program.get_info(cl.program_info.BINARIES))):
             raise RuntimeError("PoCL gave no binary.")
         return time.perf_counter() - start
 

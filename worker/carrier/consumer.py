@@ -5,11 +5,13 @@ import os
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from redis import AuthenticationError, ResponseError
 
 from app import __version__
@@ -62,6 +64,8 @@ def consume(
     signals.worker_ready.connect(announcer.begin)
     signals.worker_shutting_down.connect(announcer.end)
     signals.setup_logging.connect(_keep_logging)
+    # As root, Celery recommends a flag that this command lacks. Compilers are confined whoever starts them.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     app.set_default()
     worker = app.Worker(
         hostname=name,
