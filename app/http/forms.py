@@ -94,7 +94,7 @@ class FormReader:
             self._parser.finalize()
         except FormParserError:
             raise _damaged() from None
-        if self._parts.open:
+        if self._parts.more_expected:
             raise _damaged()
         return self._parts.form
 
@@ -115,7 +115,7 @@ class _Parts:
 
     def __init__(self) -> None:
         self.form = Form()
-        self.open = False
+        self.open = self.more_expected = False
         self.name = ""
         self._filename: str | None = None
         self._data = bytearray()
@@ -148,6 +148,7 @@ class _Multipart:
     def __init__(self, parts: _Parts) -> None:
         self._parts = parts
         self._header = self._value = self._disposition = b""
+        parts.more_expected = True
 
     def parser(self, boundary: bytes) -> MultipartParser:
         return MultipartParser(
@@ -159,6 +160,7 @@ class _Multipart:
                 "on_headers_finished": self._on_headers_finished,
                 "on_part_data": lambda data, start, end: self._parts.add(data[start:end]),
                 "on_part_end": self._parts.end,
+                "on_end": self._on_end,
             },
         )
 
@@ -177,6 +179,9 @@ class _Multipart:
         _, parameters = parse_options_header(self._disposition)
         self._disposition = b""
         self._parts.begin(parameters.get(b"name", b""), parameters.get(b"filename"))
+
+    def _on_end(self) -> None:
+        self._parts.more_expected = False
 
 
 class _Urlencoded:

@@ -17,7 +17,15 @@ from tests.support.api import API, build_log, editor, submit
 from tests.support.server import bearer, client_of, token
 
 CANARY = "zebracanary"
-QUERIES = ["", f"q={CANARY}", "q=shared_bug", "state=all&sort=recent", f"project={CANARY}/repo", "family=unrecognized"]
+QUERIES = [
+    "",
+    f"url=https://{CANARY}.test/1",
+    f"q={CANARY}",
+    "q=shared_bug",
+    "state=all&sort=recent",
+    f"project={CANARY}/repo",
+    "family=unrecognized",
+]
 OPEN_TO_ALL = {
     "POST /",
     "POST /examples",
@@ -73,13 +81,13 @@ class Site:
         }
         self.document = self.http.app.openapi()
 
-    def routes(self, *, writing):
-        """Each route's name, and each address that it has with the known values."""
+    def routes(self, *, writing, **only):
+        """Each route's name and its addresses with the known values; or those of the routes that take `only` these."""
         for route in iter_route_contexts(self.http.app.routes):
+            names = re.findall(r"{(\w+)", route.path_format)
             for method in sorted((route.methods or set()) - {"HEAD"}):
-                if (method != "GET") == writing:
-                    names = re.findall(r"{(\w+)", route.path_format)
-                    for values in itertools.product(*(self.values[name] for name in names)):
+                if (method != "GET") == writing and set(only) <= set(names):
+                    for values in itertools.product(*((self.values | only)[name] for name in names)):
                         yield f"{method} {route.path}", route.path.format(**dict(zip(names, values, strict=True)))
 
     def write(self, name, path, headers):
@@ -94,12 +102,12 @@ class Site:
         body = {field: value for field, value in self.fields.items() if field in known}
         return self.http.request(method, path, json=body, headers=headers)
 
-    def read_everything(self, headers=None):
+    def read(self, headers, **only):
         """Every reply, less what changes by itself: how long ago, and the process's own figures."""
         pages = {}
-        for _, path in self.routes(writing=False):
+        for _, path in self.routes(writing=False, **only):
             for query in QUERIES if path.endswith(("/issues", "/reports")) else [""]:
-                response = self.http.get(f"{path}?{query}&url=https://{CANARY}.test/1", headers=headers)
+                response = self.http.get(f"{path}?{query}", headers=headers)
                 assert response.status_code < 500, path
                 text = re.sub(r"(?m)>[^<]*</time>|^(?:# \w+ )?(?:process_|cltriage_http_).*\n", "", response.text)
                 pages[path, query] = (response.status_code, text)
@@ -139,23 +147,31 @@ def refused(response):
 
 def test_nothing_private_reaches_a_stranger_and_nothing_changes_without_the_right(make_ctx):
     site = Site(make_ctx(rate_limit="off", reproduce="off"))
-    public_issues = site.values["issue_id"]
-    site.values["issue_id"] = range(1, 12)
-    readers = [None, bearer(token(site.ctx, "submit"))]
-    before = [site.read_everything(reader) for reader in readers]
-    private = site.add_private_reports()
-    assert {report.issue.id for report in private if report.issue} < set(site.values["issue_id"])
-    for reader, earlier in zip(readers, before, strict=True):
-        for address, reply in site.read_everything(reader).items():
-            assert reply == earlier[address], address
-    seen_by_maintainer = str(site.read_everything(site.maintainer))
-    assert all(report.id in seen_by_maintainer for report in private), "the walk does reach what is private"
+    other_submitter = bearer(token(site.ctx, "submit"))
+    check_reading(site, [None, other_submitter])
+    check_writing(site, other_submitter)
 
-    site.values["issue_id"] = public_issues
+
+def check_reading(site, readers):
+    before = [site.read(reader) for reader in readers]
+    private = site.add_private_reports()
+    issues = [report.issue.id for report in private if report.issue]
+    for reader, earlier in zip(readers, before, strict=True):
+        for address, reply in site.read(reader).items():
+            assert reply == earlier[address], address
+        for address, (status, text) in site.read(reader, issue_id=issues).items():
+            assert status == 404 and CANARY not in text, address
+    through_one_link = str(site.read(None, report_id=[private[1].id]))
+    assert [report for report in private if report.id in through_one_link] == [private[1]]
+    seen_by_maintainer = str(site.read(site.maintainer, issue_id=issues))
+    assert all(report.id in seen_by_maintainer for report in private if report.issue), "the walk does reach them"
+
+
+def check_writing(site, other_submitter):
     session = tokens.open_session(site.ctx, site.maintainer_token)
     callers = {
         "a stranger": ({}, OPEN_TO_ALL),
-        "another submitter": (readers[1], OPEN_TO_TOKENS),
+        "another submitter": (other_submitter, OPEN_TO_TOKENS),
         "another report's editor": (
             editor(site.other) | {"Cookie": f"cltriage_edit={site.other['edit_token']}"},
             OPEN_TO_ALL,

@@ -111,6 +111,6 @@ def test_nul_and_lone_surrogates_are_stored_safely(any_ctx):
     for page in (API + path, API + issue, f"{API}/review", f"{API}{issue}/markdown", path, issue):
         assert "\ufffd" in http.get(page, headers=auth).text
     for name in ("q", "family", "driver", "project"):
-        assert http.get(f"{API}/issues?{name}=a%00b%ED%A0%80").json()["items"] == []
+        assert http.get(f"{API}/issues?{name}=yy%00zz%ED%A0%80").json()["items"] == []
     problem(http.get(f"{API}/reports/a%00b%ED%A0%80"), 404)
     problem(http.get(f"{API}/issues/{10**30}"), 404)

@@ -1,10 +1,13 @@
-"""The OpenAPI description is true, and the manual names every route."""
+"""The OpenAPI description is true, and the manual names every route. FUZZ_EXAMPLES=200 fuzzes for longer."""
 
+import os
 import re
 
 import pytest
+import requests
 import schemathesis
-from hypothesis import settings
+from hypothesis import Phase, given, settings
+from schemathesis import GenerationMode
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
     response_schema_conformance,
@@ -15,6 +18,7 @@ from tests.support.api import API, submit
 from tests.support.needs import ROOT
 from tests.support.server import bearer, serve
 
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "8"))
 CHECKS = [
     schemathesis.checks.not_a_server_error,
     status_code_conformance,
@@ -36,8 +40,9 @@ CONTRACT = {
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("site"), REPRODUCE="off") as server:
-        server.maintainer = bearer(server.token())
+    with serve(tmp_path_factory.mktemp("site"), REPRODUCE="off") as server, requests.Session() as session:
+        session.trust_env = False
+        server.session, server.maintainer = session, bearer(server.token())
         yield server
 
 
@@ -46,34 +51,38 @@ def document(server):
     return server.http.get("/openapi.json").json()
 
 
-@pytest.fixture(scope="module")
-def described(document):
-    return schemathesis.openapi.from_dict(document)
+@pytest.mark.parametrize("mode", list(GenerationMode), ids=lambda mode: mode.value)
+def test_no_request_gets_a_500_or_a_reply_outside_the_schema(server, document, mode):
+    found = [result.ok() for result in schemathesis.openapi.from_dict(document).get_all_operations()]
+    assert len(found) == len(operations(document))
+    for operation in found:
+        if mode is GenerationMode.POSITIVE or operation.body or operation.query:
+            fuzz(server, operation, mode)
 
 
-schema = schemathesis.pytest.from_fixture("described")
-
-
-@schema.parametrize()
-@settings(max_examples=12)
-def test_no_request_gets_a_500_or_a_reply_outside_the_schema(server, case):
+def fuzz(server, operation, mode):
     """Each request goes as it was generated, and again aimed at things that exist, which chance would never name."""
-    check(server, case)
-    if case.path_parameters:
-        report = submit(server.http, kernel="kernel void k() {}")
-        real = {
-            "report_id": report["id"],
-            "issue_id": report["issue"]["id"],
-            "key": report["remedies"][0]["key"],
-            "family_id": "macro-collision",
-            "code": "-11",
-        }
-        case.path_parameters = {name: real.get(name, value) for name, value in case.path_parameters.items()}
-        check(server, case)
+    report = submit(server.http, kernel="kernel void k() {}")
+    real = {
+        "report_id": report["id"],
+        "issue_id": report["issue"]["id"],
+        "key": report["remedies"][0]["key"],
+        "family_id": "macro-collision",
+        "code": "-11",
+    }
 
+    def send(case):
+        case.call_and_validate(base_url=server.url, session=server.session, headers=server.maintainer, checks=CHECKS)
 
-def check(server, case):
-    case.call_and_validate(base_url=server.url, headers=server.maintainer, checks=CHECKS)
+    @settings(max_examples=EXAMPLES, phases=[Phase.generate])
+    @given(operation.as_strategy(generation_mode=mode))
+    def run(case):
+        send(case)
+        if case.path_parameters:
+            case.path_parameters = {name: real.get(name, value) for name, value in case.path_parameters.items()}
+            send(case)
+
+    run()
 
 
 def operations(document):

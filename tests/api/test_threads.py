@@ -84,7 +84,7 @@ def test_thread_5_is_on_the_host(http):
 def test_twenty_reports_at_once_are_one_issue_and_another_macro_is_another(http):
     def variant(number):
         text = re.sub(r":(\d+):(\d+):", lambda place: f":{int(place[1]) + number}:{place[2]}:", needs.thread(2))
-        text = re.sub(r"\b[0-9a-f]{16,}\b", f"{number:016x}", text)
+        text = re.sub(r"KER\d+", f"KER{7919**4 * (number + 1)}", text)
         return text.replace("/usr/", f"/opt/build{number}/")
 
     texts = [variant(number) for number in range(20)]
@@ -93,8 +93,8 @@ def test_twenty_reports_at_once_are_one_issue_and_another_macro_is_another(http)
         reports = list(pool.map(lambda text: submit(http, text, project="acme/at-once"), texts))
     (issue_id,) = {report["issue"]["id"] for report in reports}
     assert http.get(f"{API}/issues/{issue_id}").json()["report_count"] == 20
-    other = submit(http, re.sub(r"(?<![a-ce-zA-CE-Z_])dim\b", "mode", texts[0]), project="acme/at-once")
-    assert other["diagnosis"]["findings"][0]["facts"]["macro"] == "mode"
+    other = submit(http, re.sub(r"\bdim\b", "ptr", texts[0]), project="acme/at-once")
+    assert other["diagnosis"]["findings"][0]["facts"]["macro"] == "ptr"
     assert other["issue"]["id"] != issue_id
 
 
