@@ -30,6 +30,8 @@ class Answer:
     other_remedies: list[Advice]
     requests: list[Remedy]
     """How to get the missing things, less the one that is the next step."""
+    undecided: bool
+    """The paste cannot decide, so the form that adds to it belongs at the top."""
     status: Status | None
     issue: IssueSummary | None
     """The issue worth showing: for a private report, the public one of the same bug."""
@@ -40,7 +42,8 @@ def arrange(report: ReportView) -> Answer:
     diagnosis, kind = report.diagnosis, _kind(report)
     finding = diagnosis.findings[0] if diagnosis.findings else None
     requests = [] if kind == "building" else diagnosis.next_steps
-    steps: list[Advice | Remedy] = [*report.remedies, *requests]
+    mended = bool(report.reproduction and report.reproduction.result.fixes)
+    steps: list[Advice | Remedy] = [*report.remedies, *([] if mended else requests)]
     step = steps[0] if steps else None
     own_issue = report.issue if report.issue and (not report.private or report.issue.report_count > 1) else None
     return Answer(
@@ -50,6 +53,7 @@ def arrange(report: ReportView) -> Answer:
         step=step,
         other_remedies=report.remedies[1:],
         requests=[each for each in requests if not (step and (each.title, each.detail) == (step.title, step.detail))],
+        undecided=not mended and ("build-log" in diagnosis.missing or kind in ("unrecognized", "nothing")),
         status=None if diagnosis.environment.status is None else STATUSES.get(diagnosis.environment.status),
         issue=report.known_issue or own_issue,
     )

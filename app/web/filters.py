@@ -31,6 +31,11 @@ def plain(text: str) -> str:
     return _CODE.sub(r"\1", text)
 
 
+def breakable(name: str) -> Markup:
+    """A long constant's name that wraps after its underscores."""
+    return escape(name).replace("_", Markup("_<wbr>"))
+
+
 def link(address: str, words: str | None = None) -> Markup:
     """A link to an address that a user gave. Anything but http and https stays text."""
     try:
@@ -85,4 +90,7 @@ def target_names(ids: Iterable[str], reproduction: Reproduction) -> str:
     return ", ".join(names.get(id, id) + (" (emulated)" if id in emulated else "") for id in ids)
 
 
-FILTERS = {each.__name__: each for each in (inline, prose, plain, link, counted, size, ago, diff_lines, target_names)}
+FILTERS = {
+    each.__name__: each
+    for each in (inline, prose, plain, breakable, link, counted, size, ago, diff_lines, target_names)
+}

@@ -5,12 +5,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from app.classifiers import MAX_TEXT_BYTES, InputError, decode
+from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, decode
 from app.http.forms import Form, Upload
 from app.services.errors import Invalid, TooLarge
 
 _KERNEL_SUFFIXES = (".cl", ".ocl")
 _HEADER_SUFFIXES = (".h", ".clh", ".inc")
+_SOURCE_START = re.compile(
+    r"/[/*]|# ?(?:pragma|define|include|if)"
+    r"|(?:__\w+|kernel|typedef|static|inline|constant|struct|void|float|double|u?int)\d*\b"
+)
+_KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{}]{0,300}?\bvoid\s{1,50}\w{1,200}\s{0,50}\(")
+_LOG_WORDS = re.compile(r"(?i)\berror: |clBuildProgram|BUILD_PROGRAM_FAILURE")
 _INCLUDE = re.compile(r'include[ \t]{0,20}["<]([\w+-][\w./+-]{0,200})[">]')
 
 
@@ -26,7 +32,7 @@ class Parts:
 
 
 def read_parts(form: Form) -> Parts:
-    """A file among the logs that is named like a kernel or a header is taken as one."""
+    """A file among the logs that is named like a kernel or a header is taken as one, as is a box of bare source."""
     form.check()
     logs, kernels, headers = [], list(form.files("kernel_file")), list(form.files("headers"))
     for upload in form.files("files"):
@@ -40,8 +46,11 @@ def read_parts(form: Form) -> Parts:
     sources = _texts(form, "kernel", kernels, "kernel")
     if len(sources) > 1:
         raise Invalid("A report has one kernel. Give its source once, and attach what it includes as headers.")
+    texts = _texts(form, "text", logs, "paste")
+    if not sources and texts and _is_only_a_kernel(texts[0]):
+        sources, texts = texts[:1], texts[1:]
     return Parts(
-        text="\n".join(_texts(form, "text", logs, "paste")) or None,
+        text="\n".join(texts) or None,
         kernel=sources[0] if sources else None,
         options=form.get("options").strip() or None,
         headers=dict(zip((upload.name for upload in headers), _decoded(headers, "kernel"), strict=True)),
@@ -53,6 +62,13 @@ def as_included(headers: Mapping[str, str], kernel: str | None) -> dict[str, str
     paths = {path for source in (kernel or "", *headers.values()) for path in _INCLUDE.findall(source)}
     by_name = {PurePosixPath(path).name: path for path in sorted(paths) if ".." not in path}
     return {name if name in paths else by_name.get(name, name): text for name, text in headers.items()}
+
+
+def _is_only_a_kernel(text: str) -> bool:
+    """Whether the one box was given source from end to end, with no log in it."""
+    source = text.strip()
+    shaped = len(source) <= MAX_KERNEL_BYTES and _SOURCE_START.match(source) and source.endswith(("}", "#endif", "*/"))
+    return bool(shaped and _KERNEL.search(source) and not _LOG_WORDS.search(source))
 
 
 def _texts(form: Form, box: str, uploads: list[Upload], what: str) -> list[str]:

@@ -1,15 +1,18 @@
 """The front page: the form that makes a report."""
 
+import hmac
+
 from fastapi import APIRouter, Request, Response
 
-from app.classifiers import APPLICATIONS
+from app import __version__
+from app.classifiers import APPLICATIONS, RULES_VERSION
 from app.http.dependencies import Ctx, Posted, Who
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services import reports
-from app.services.views import ReportView
+from app.services import reports, reproductions
+from app.services.context import Context
 from app.web import ownership, pastes
-from app.web.examples import EXAMPLES
+from app.web.examples import EXAMPLES, Example
 from app.web.rendering import REFUSALS, render, see
 
 router = APIRouter()
@@ -26,17 +29,26 @@ def submit(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
         report = reports.submit(ctx, caller, _submission(form))
     except REFUSALS as error:
         return _form_page(request, private=bool(form.get("private")), error=error, form=form)
-    return _see_new(request, report, report.notice)
+    response = see(request, report.path, report.notice)
+    if report.edit_token:
+        ownership.remember(request, response, report.id, report.edit_token)
+    return response
 
 
 @router.post("/examples")
 def try_example(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
-    """An example's report is private, so that trying the site adds nothing to its issues."""
+    """Visitors share one private report of each example, so that trying the site adds nothing to its issues."""
     example = EXAMPLES.get(form.get("example"))
     if example is None:
         raise Problem(404, "There is no such example.")
     submission = reports.Submission(example.text, example.kernel, title=f"Example: {example.title}", private=True)
-    return _see_new(request, reports.submit(ctx, caller, submission), None)
+    return see(request, reports.submit(ctx, caller, submission, idempotency_key=_example_key(ctx, example)).path)
+
+
+def _example_key(ctx: Context, example: Example) -> str:
+    """Changes with whatever would change the result. It is secret: whoever uses a key first can edit its report."""
+    targets = sorted(target.id for target in reproductions.targets(ctx).targets)
+    return hmac.new(ctx.secret, repr((example, __version__, RULES_VERSION, targets)).encode(), "sha256").hexdigest()
 
 
 def _submission(form: Form) -> reports.Submission:
@@ -60,10 +72,3 @@ def _form_page(
     return render(
         request, "reports/new.html", error=error, form=form, private=private, examples=EXAMPLES, applications=guided
     )
-
-
-def _see_new(request: Request, report: ReportView, message: str | None) -> Response:
-    response = see(request, report.path, message)
-    if report.edit_token:
-        ownership.remember(request, response, report.id, report.edit_token)
-    return response

@@ -19,7 +19,7 @@ DRIVERS = {
 
 STAGES = {
     "kernel": "Kernel build",
-    "toolchain": "Driver's compiler",
+    "toolchain": "Toolchain",
     "host": "Host build",
     "platform": "Platform set-up",
     "runtime": "Run time",
