@@ -18,12 +18,20 @@ _SHOWN = (
     .where(reproductions.c.report_id == bindparam("report"))
 )
 _STORED = select(_jobs.result).where(_jobs.reuse_key == bindparam("key"), _jobs.result.is_not(None)).limit(1)
+_STORED_PROBE = (
+    select(reproductions.c.result)
+    .outerjoin_from(reproductions, open_reproductions)
+    .where(reproductions.c.probe_key == bindparam("key"), open_reproductions.c.report_id.is_(None))
+    .limit(1)
+)
+_INSERT = insert(reproductions)
+_RANK = update(reports).where(reports.c.id == bindparam("report"))
 
 
 def add(connection: Connection, report_id: str, scope: str, request: Values, result: Values) -> None:
     """Record what a report asks to have built."""
     values = {"report_id": report_id, "scope": scope, "request": request, "result": result, "reducible": False}
-    connection.execute(insert(reproductions), values)
+    connection.execute(_INSERT, values)
 
 
 def remove(connection: Connection, report_id: str) -> None:
@@ -50,13 +58,13 @@ def shown_result(connection: Connection, report_id: str) -> Values:
 
 
 def change(connection: Connection, report_id: str, **values: object) -> None:
-    """Set a reproduction's `request`, `result` or `reducible`."""
+    """Set a reproduction's `request`, `result`, `reducible` or `probe_key`."""
     connection.execute(update(reproductions).where(reproductions.c.report_id == report_id), values)
 
 
 def rank(connection: Connection, report_id: str, value: int | None) -> None:
     """Say how well a report's reproduction shows its issue; None if it does not."""
-    connection.execute(update(reports).where(reports.c.id == report_id), {"reproduction_rank": value})
+    connection.execute(_RANK, {"report": report_id, "reproduction_rank": value})
 
 
 def best(connection: Connection, issue_id: int) -> str | None:
@@ -96,4 +104,10 @@ def put_result(connection: Connection, report_id: str, name: str, result: Values
 def stored_result(connection: Connection, key: str) -> Values | None:
     """A reusable result of an earlier job with this key."""
     result: Values | None = connection.scalar(_STORED, {"key": key})
+    return result
+
+
+def stored_probe(connection: Connection, key: str) -> Values | None:
+    """The whole result of an earlier probe with this key that has ended."""
+    result: Values | None = connection.scalar(_STORED_PROBE, {"key": key})
     return result

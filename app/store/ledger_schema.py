@@ -9,6 +9,7 @@ from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, Table, text
 from app.store.schema import metadata
 from app.store.types import Json, SafeText, Timestamp
 
+_KEYED = text("probe_key IS NOT NULL")
 _STORED = text("reuse_key IS NOT NULL AND result IS NOT NULL")
 
 
@@ -23,8 +24,10 @@ reproductions = Table(
     _report_id("reports", "id"),
     Column("scope", SafeText, nullable=False),
     Column("reducible", Boolean, nullable=False),
+    Column("probe_key", SafeText),  # Set on a probe's reproduction, unless it ended in a way that must not be reused.
     Column("result", Json, nullable=False),  # The Reproduction so far.
     Column("request", Json, nullable=False),
+    Index("reproductions_by_probe", "probe_key", sqlite_where=_KEYED, postgresql_where=_KEYED),
 )
 
 reproduction_jobs = Table(

@@ -6,6 +6,7 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+_KEYED = sa.text("probe_key IS NOT NULL")
 _STORED = sa.text("reuse_key IS NOT NULL AND result IS NOT NULL")
 
 
@@ -26,8 +27,12 @@ def _create_records() -> None:
         _report_id("reports.id"),
         sa.Column("scope", sa.Text, nullable=False),
         sa.Column("reducible", sa.Boolean, nullable=False),
+        sa.Column("probe_key", sa.Text),
         sa.Column("result", sa.Text, nullable=False),
         sa.Column("request", sa.Text, nullable=False),
+    )
+    op.create_index(
+        "reproductions_by_probe", "reproductions", ["probe_key"], sqlite_where=_KEYED, postgresql_where=_KEYED
     )
     op.create_table(
         "reproduction_jobs",

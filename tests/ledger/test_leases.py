@@ -169,8 +169,8 @@ def test_without_any_target_a_reproduction_says_why_once_waiting_is_useless(make
 def test_reproduction_that_is_turned_off_says_so(make_ctx):
     ctx = make_ctx(reproduce="off")
     with reproductions.running(ctx):
-        assert "turned off" in Desk(ctx).submit(kernel()).reproduction.result.off
         assert "turned off" in reproductions.targets(ctx).reason
+        assert "turned off" in Desk(ctx).submit(kernel()).reproduction.result.off
 
 
 def test_figures_and_the_queue_check_follow_the_ledger(make_ctx):

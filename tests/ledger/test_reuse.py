@@ -12,6 +12,10 @@ from worker.runner import Runner
 from worker.settings import WorkerSettings
 
 FIRST = {"source": kernel(), "options": "-DN=1", "headers": {"a.h": "1"}, "project": "one", "text": FAILS.log}
+PROBED = {
+    "text": "<kernel>:1:1: error: OpenCL C version 1.2 does not support '-cl-std=CL2.0'",
+    "options": "-cl-std=CL2.0",
+}
 
 
 def test_an_identical_job_is_answered_from_the_store(any_ctx):
@@ -92,3 +96,24 @@ def test_a_result_from_a_worker_with_another_build_of_the_target_is_not_reused(c
             desk.submit(kernel())
             built_again.append(len(desk.work()))
     assert built_again == [0, 1]
+
+
+def test_a_probe_that_was_built_before_is_answered_in_the_reply(any_ctx):
+    desk = Desk(any_ctx)
+    first = desk.submit(**PROBED)
+    [sent] = desk.work()
+    assert desk.submit(**PROBED).reproduction.state == "queued"
+    desk.answer(sent, replace(FAILS, verdict="reproduced"))
+    later = desk.submit(**PROBED)
+    assert later.reproduction.result == desk.result(later) == desk.result(first)
+    assert (later.reproduction.state, later.reproduction.result.probe) == ("done", True)
+    assert desk.submit(**PROBED, private=True).reproduction.state == "queued"
+    desk.serve(replace(ALPHA, build="2"))
+    assert desk.submit(**PROBED).reproduction.state == "queued"
+
+
+def test_a_probe_that_timed_out_is_built_again(ctx):
+    desk = Desk(ctx)
+    desk.finish(JobResult("timeout"), **PROBED)
+    desk.submit(**PROBED)
+    assert len(desk.work()) == 1

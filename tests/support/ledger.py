@@ -47,6 +47,7 @@ class Desk:
     def __init__(self, ctx, targets=(ALPHA,), slots=10):
         self.ctx, self.slots, self.sent, self.down = ctx, slots, [], False
         self.serve(*targets)
+        ctx.shared(Hub).carrier = self
         self._dispatcher = Dispatcher(ctx, self)
 
     def serve(self, *targets, reason=None, settled=False):

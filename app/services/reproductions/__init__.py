@@ -3,7 +3,7 @@
 `asking` queues work, `dispatcher` keeps it moving through `rounds` and `leases`, and `views` and `status` show it.
 """
 
-from app.services.reproductions.asking import enqueue, request, request_reduction, retry
+from app.services.reproductions.asking import enqueue, request_reduction, retry
 from app.services.reproductions.dispatcher import running
 from app.services.reproductions.hub import subscribe
 from app.services.reproductions.status import Check, Figure, TargetsView, checks, figures, targets
@@ -18,7 +18,6 @@ __all__ = [
     "checks",
     "enqueue",
     "figures",
-    "request",
     "request_reduction",
     "retry",
     "running",

@@ -1,11 +1,9 @@
 """Asking for a reproduction, for a reduction, or for another try."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from app.classifiers.model import Diagnosis
 from app.services import lookup
 from app.services.access import Caller, pseudonym, require_reader
 from app.services.context import Context
@@ -18,26 +16,6 @@ from app.services.reproductions.views import ReproductionView, view
 from app.store import jobs, ledger
 from app.store.database import after_commit
 from worker.model import Reproduction, Request
-from worker.planning import prepare
-
-
-def request(
-    ctx: Context,
-    connection: Connection,
-    *,
-    report_id: str,
-    scope: str,
-    submitter: str,
-    diagnosis: Diagnosis,
-    text: str,
-    kernel: str | None,
-    options: str | None,
-    headers: Mapping[str, str] | None,
-    replace: bool = False,
-) -> ReproductionView | None:
-    """`enqueue`, for a report whose request has not been prepared. `diagnosis` is that of the paste alone."""
-    wanted = prepare(diagnosis, text=text, kernel=kernel, options=options, headers=headers)
-    return enqueue(ctx, connection, wanted, report_id=report_id, scope=scope, submitter=submitter, replace=replace)
 
 
 def enqueue(
@@ -60,7 +38,10 @@ def enqueue(
             rounds.explain(ctx, connection, report_id, wanted, kept.result)
             return kept
         ledger.remove(connection, report_id)
-    return _open(ctx, connection, report_id, scope, submitter, wanted) if wanted else None
+    if wanted is None:
+        return None
+    known = _known_probe(ctx, connection, report_id, scope, wanted)
+    return known or _open(ctx, connection, report_id, scope, submitter, wanted)
 
 
 def retry(ctx: Context, caller: Caller, report_id: str) -> ReproductionView:
@@ -114,6 +95,21 @@ def _open(
     if not refusal:
         jobs.enqueue(connection, report_id, submitter, planned=False)
         after_commit(connection, ctx.shared(Hub).wake)
+    return ReproductionView(result)
+
+
+def _known_probe(
+    ctx: Context, connection: Connection, report_id: str, scope: str, wanted: Request
+) -> ReproductionView | None:
+    """Answer a probe that has been built before, without the queue. Every report of a common bug asks for the same."""
+    carrier = ctx.shared(Hub).carrier
+    fleet = carrier.fleet() if carrier and wanted.origin == "probe" else None
+    stored = ledger.stored_probe(connection, rounds.probe_key(scope, wanted, fleet.targets)) if fleet else None
+    if stored is None:
+        return None
+    result = Reproduction.from_dict(stored)
+    ledger.add(connection, report_id, scope, wanted.to_dict(), stored)
+    ledger.rank(connection, report_id, rounds.rank(result))
     return ReproductionView(result)
 
 

@@ -8,13 +8,14 @@ from typing import Any
 from sqlalchemy import Connection
 from sqlalchemy.exc import InterfaceError, OperationalError
 
+from app import __version__
 from app.services.context import Context
 from app.services.reproductions.hub import Hub
 from app.store import jobs, ledger
 from app.store.ledger import Record
 from worker import planning
 from worker.assembly import assemble, deciding_build
-from worker.model import Job, JobResult, Reproduction, Request, Target
+from worker.model import Job, JobResult, Reproduction, Request, Target, digest
 
 log = logging.getLogger(__name__)
 
@@ -70,11 +71,18 @@ def not_built(reason: str, *, probe: bool) -> Reproduction:
     return result
 
 
+def probe_key(scope: str, request: Request, targets: Sequence[Target]) -> str:
+    """Probes with one key have the same jobs, and so one reproduction."""
+    return digest([__version__, scope, request.to_dict(), [(target.id, target.build) for target in targets]])
+
+
 def plan(ctx: Context, connection: Connection, report_id: str, targets: Sequence[Target]) -> None:
     """Open the first round, unless another process has or the report is gone."""
     if not jobs.begin_planning(connection, report_id):
         return
     sheet = Sheet.load(connection, report_id)
+    if sheet.request.origin == "probe":
+        ledger.change(connection, report_id, probe_key=probe_key(sheet.scope, sheet.request, targets))
     _add(connection, sheet, planning.plan(sheet.request, targets))
     advance(ctx, connection, sheet, started=False)
 
@@ -82,7 +90,10 @@ def plan(ctx: Context, connection: Connection, report_id: str, targets: Sequence
 def accept(ctx: Context, connection: Connection, job: Record, result: JobResult, *, as_planned: bool = True) -> None:
     """End an open job with its one result. That is not reused unless the compiler's build was `as_planned`."""
     jobs.remove(connection, job.id)
-    ledger.put_result(connection, job.report_id, job.name, result.to_dict(), reusable=as_planned and result.reusable)
+    reusable = as_planned and result.reusable
+    ledger.put_result(connection, job.report_id, job.name, result.to_dict(), reusable=reusable)
+    if not reusable:
+        ledger.change(connection, job.report_id, probe_key=None)
     advance(ctx, connection, Sheet.load(connection, job.report_id))
 
 
@@ -95,7 +106,7 @@ def advance(ctx: Context, connection: Connection, sheet: Sheet, *, started: bool
     if sheet.ended:
         jobs.dequeue(connection, sheet.report_id)
         explain(ctx, connection, sheet.report_id, sheet.request, result)
-        ledger.rank(connection, sheet.report_id, _rank(result))
+        ledger.rank(connection, sheet.report_id, rank(result))
         _tell_subscribers(ctx, connection, sheet.report_id)
 
 
@@ -116,7 +127,7 @@ def abandon(ctx: Context, connection: Connection, report_id: str, reason: str) -
         result = replace(result, state="failed", summary=reason, pending=[], progress=None)
     else:
         result = not_built(reason, probe=result.probe)
-    ledger.change(connection, report_id, result=result.to_dict(), reducible=False)
+    ledger.change(connection, report_id, result=result.to_dict(), reducible=False, probe_key=None)
     _tell_subscribers(ctx, connection, report_id)
 
 
@@ -140,7 +151,7 @@ def _add(connection: Connection, sheet: Sheet, new: Sequence[Job]) -> None:
         jobs.add(connection, sheet.report_id, unanswered)
 
 
-def _rank(result: Reproduction) -> int | None:
+def rank(result: Reproduction) -> int | None:
     """How well a reproduction shows its issue, or None if no compiler failed. Each merit outweighs all later ones."""
     failures = [build for build in result.builds if build.verdict not in ("builds", "unavailable")]
     if not failures:
