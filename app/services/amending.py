@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from app.classifiers import MAX_TEXT_BYTES
-from app.services import grouping, inputs, lookup, reading, report_views, submitting
+from app.services import grouping, inputs, lookup, reading, report_views, reproductions, submitting
 from app.services.access import Caller, require_reader
 from app.services.context import Context
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
@@ -37,7 +37,7 @@ def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) ->
     details = _details(change)
     material = _material(before, change)
     examined = reading.examine(ctx, material)
-    log = material.build_log if examined.of_build else None
+    log = material.build_log if examined.from_build else None
     parts = Parts(examined.text, examined.kernel, material.options, material.headers, material.patterns, log)
     submitter = submitting.submitter(ctx, caller, seen)
     with ctx.database.write() as connection:
@@ -53,8 +53,16 @@ def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) ->
                 connection, report_id, **values(parts), **read, diagnosis=examined.diagnosis.to_dict()
             )
             grouping.regroup(ctx, connection, old, new)
-            if change.reproduce and (parts != before or new.scope != old.scope):
-                submitting.request_builds(ctx, connection, new, parts, examined, submitter, replace=True)
+            if parts != before or new.scope != old.scope:
+                reproductions.enqueue(
+                    ctx,
+                    connection,
+                    examined.to_build,
+                    report_id=new.id,
+                    scope=new.scope,
+                    submitter=submitter,
+                    replace=True,
+                )
     with ctx.database.read() as connection:
         notice = (
             submitting.MADE_PRIVATE if examined.holds_secret and (not old.private or change.private is False) else None
@@ -94,6 +102,7 @@ def _material(before: Parts, change: Amendment) -> Material:
         patterns=before.patterns if change.patterns is None else inputs.patterns(change.patterns),
         # Without a kernel, what was built came out of the text.
         build_log=before.build_log if same_build and (kernel or change.text is None) else None,
+        reproduce=change.reproduce,
     )
 
 

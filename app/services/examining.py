@@ -7,6 +7,8 @@ from typing import Any
 from app import classifiers
 from app.classifiers import Catalog, Segment
 from app.classifiers.model import Diagnosis
+from worker.model import Request
+from worker.planning import prepare
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,8 @@ class Material:
     headers: dict[str, str] | None = None
     patterns: dict[str, Any] | None = None
     build_log: str | None = None
+    reproduce: bool = False
+    """Whether to work out what a worker could build."""
 
     @property
     def size(self) -> int:
@@ -36,14 +40,10 @@ class Examined:
     """Redacted."""
     kernel: str | None
     holds_secret: bool
-    of_paste: Diagnosis
-    of_build: Diagnosis | None
-    """Set where the worker's log decides."""
-
-    @property
-    def diagnosis(self) -> Diagnosis:
-        """The report's diagnosis."""
-        return self.of_build or self.of_paste
+    diagnosis: Diagnosis
+    from_build: bool
+    """Whether the worker's log decided."""
+    to_build: Request | None
 
 
 def examine(material: Material, families_dir: Path | None) -> Examined:
@@ -63,10 +63,11 @@ def examine(material: Material, families_dir: Path | None) -> Examined:
     if material.build_log:
         built = classifiers.diagnose_build(material.build_log, options=material.options, kernel=kernel, catalog=catalog)
         of_build = decided_by_build(of_paste, built)
-    sources = (kernel, *(material.headers or {}).values())
-    return Examined(
-        text, kernel, any(classifiers.holds_secret(source) for source in sources if source), of_paste, of_build
-    )
+    to_build = None
+    if material.reproduce:
+        to_build = prepare(of_paste, text=text, kernel=kernel, options=material.options, headers=material.headers)
+    secret = any(classifiers.holds_secret(source) for source in (kernel, *(material.headers or {}).values()) if source)
+    return Examined(text, kernel, secret, of_build or of_paste, of_build is not None, to_build)
 
 
 def diagnose(material: Material, families_dir: Path | None) -> Diagnosis:

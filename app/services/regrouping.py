@@ -108,7 +108,7 @@ def _read_again(ctx: Context, old: ReportRecord) -> _Reading | None:
         examined = reading.examine(ctx, material)
     except Invalid:
         return None
-    contents = {"diagnosis": examined.diagnosis.to_dict(), "from_build": examined.of_build is not None}
+    contents = {"diagnosis": examined.diagnosis.to_dict(), "from_build": examined.from_build}
     changed = contents["diagnosis"] != stored.diagnosis
     if examined.text != parts.text:  # Redaction has learnt more.
         contents["text"], changed = examined.text, True

@@ -32,7 +32,6 @@ class Draft:
     examined: Examined
     diagnosis: dict[str, Any]
     edit_token: str
-    reproduce: bool
     submitter: str
 
 
@@ -103,6 +102,7 @@ def prepare(ctx: Context, caller: Caller, submission: Submission) -> Draft:
         options=inputs.options(submission.options),
         headers=inputs.headers(submission.headers),
         patterns=inputs.patterns(submission.patterns),
+        reproduce=submission.reproduce,
     )
     examined = reading.examine(ctx, material)
     report.private = report.private or submission.private_repository or examined.holds_secret
@@ -112,7 +112,6 @@ def prepare(ctx: Context, caller: Caller, submission: Submission) -> Draft:
         examined,
         examined.diagnosis.to_dict(),
         edit_token,
-        submission.reproduce,
         submitter(ctx, caller, report),
     )
 
@@ -135,36 +134,10 @@ def store(
     if place:
         grouping.admit(ctx, connection, place.issue, report)
         grouping.check_regression(connection, place.issue, report, report.created_at)
-    reproduction = None
-    if draft.reproduce:
-        reproduction = request_builds(ctx, connection, report, draft.parts, draft.examined, draft.submitter)
-    return place.issue if place else None, reproduction
-
-
-def request_builds(
-    ctx: Context,
-    connection: Connection,
-    report: ReportRecord,
-    parts: Parts,
-    examined: Examined,
-    share: str,
-    *,
-    replace: bool = False,
-) -> ReproductionView | None:
-    """Hand a report to the job ledger, which takes it if there is anything to build."""
-    return reproductions.request(
-        ctx,
-        connection,
-        report_id=report.id,
-        scope=report.scope,
-        submitter=share,
-        diagnosis=examined.of_paste,
-        text=parts.text,
-        kernel=parts.kernel,
-        options=parts.options,
-        headers=parts.headers or {},
-        replace=replace,
+    reproduction = reproductions.enqueue(
+        ctx, connection, draft.examined.to_build, report_id=report.id, scope=report.scope, submitter=draft.submitter
     )
+    return place.issue if place else None, reproduction
 
 
 def first_view(
