@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.services import reproductions
-from app.services.errors import Unavailable
+from app.services.errors import Conflict, Unavailable
 from app.services.reproductions import leases
 from app.settings import SettingsError
 from app.store.ledger_schema import open_jobs
@@ -170,7 +170,10 @@ def test_reproduction_that_is_turned_off_says_so(make_ctx):
     ctx = make_ctx(reproduce="off")
     with reproductions.running(ctx):
         assert "turned off" in reproductions.targets(ctx).reason
-        assert "turned off" in Desk(ctx).submit(kernel()).reproduction.result.off
+        report = Desk(ctx).submit(kernel())
+    assert "turned off" in report.reproduction.result.off
+    with pytest.raises(Conflict, match="turned off"):
+        reproductions.retry(ctx, submitter(report), report.id)
 
 
 def test_figures_and_the_queue_check_follow_the_ledger(make_ctx):

@@ -51,8 +51,7 @@ def retry(ctx: Context, caller: Caller, report_id: str) -> ReproductionView:
         current = _editable(ctx, connection, caller, report_id)
         if current.pending:
             return current
-        if refusal := _refusal(ctx, connection, submitter):
-            raise Unavailable(refusal)
+        _require_room(ctx, connection, submitter)
         asked = ledger.asked(connection, report_id)
         ledger.remove(connection, report_id)
         return _open(ctx, connection, report_id, asked.scope, submitter, Request.from_dict(asked.request))
@@ -71,8 +70,7 @@ def request_reduction(ctx: Context, caller: Caller, report_id: str) -> Reproduct
         if not current.pending:
             if not current.can_reduce:
                 raise Conflict("There is nothing to reduce: no target showed the failure.")
-            if refusal := _refusal(ctx, connection, submitter):
-                raise Unavailable(refusal)
+            _require_room(ctx, connection, submitter)
             jobs.enqueue(connection, report_id, submitter, planned=True)
         sheet.request = replace(sheet.request, reduce=True)
         ledger.change(connection, report_id, request=sheet.request.to_dict())
@@ -124,6 +122,12 @@ def _refusal(ctx: Context, connection: Connection, submitter: str) -> str | None
     if own >= settings.queue_limit_per_submitter:
         return "Too many of this submitter's builds are waiting already. Ask for it again when they are done."
     return None
+
+
+def _require_room(ctx: Context, connection: Connection, submitter: str) -> None:
+    """A full queue passes, so it is `Unavailable`. Waiting does not help where reproduction is turned off."""
+    if refusal := _refusal(ctx, connection, submitter):
+        raise Conflict(refusal) if refusal == TURNED_OFF else Unavailable(refusal)
 
 
 def _unchanged(connection: Connection, report_id: str, scope: str, wanted: Request) -> ReproductionView | None:
