@@ -106,6 +106,8 @@ def _diagnosed(briefing: Briefing, cause: Finding, answers: list[Answer], known:
     """The project's answer or a proven fix is the fix. Without one, the reporter and the developer get a step each."""
     solved = answers or (briefing.trial and briefing.trial.fix)
     firsts = {remedy.audience: remedy for remedy in reversed(cause.remedies)}
+    if cause.fault == "driver" and "user" in firsts:
+        firsts.pop("developer", None)  # The application's developers are not the ones who can mend it.
     shown = [] if solved else [remedy for remedy in cause.remedies if remedy in firsts.values()]
     more = [block for remedy in cause.remedies[:4] if remedy not in shown for block in _remedy(remedy)]
     more += [Paragraph(prose(note)) for note in briefing.diagnosis.notes[:2]]
@@ -118,7 +120,7 @@ def _diagnosed(briefing: Briefing, cause: Finding, answers: list[Answer], known:
         *_trial(briefing.trial),
         *(Paragraph(prose(finding.summary, 400), lead=(Span("Also:"),)) for finding in others),
         *known,
-        *([Folded("More", tuple(more))] if more else []),
+        *([Folded(tuple(more))] if more else []),
     ]
 
 
@@ -141,7 +143,7 @@ def _step(title: str, detail: str, command: str | None, *after: Span) -> Iterato
     heading = title if title.endswith((".", "?", "!", ":")) else f"{title}."
     yield Paragraph((*prose(detail), *after), lead=prose(heading, 200))
     if command and len(command) <= 2000:  # Half a command is worse than none.
-        yield Listing(command, "sh")
+        yield Listing(command)
 
 
 def _remedy(remedy: Remedy) -> Iterator[Block]:

@@ -21,7 +21,7 @@ def render(blocks: Sequence[Block], format: Format) -> str:
     writer = {"markdown": _Markdown, "jira": _Jira, "text": _Plain}[format]()
     kept, room = [], MAX_BYTES
     for text in map(writer.block, blocks):
-        if (size := len(text.encode()) + 2) <= room:
+        if text and (size := len(text.encode()) + 2) <= room:
             kept.append(text)
             room -= size
     return "\n\n".join(kept)
@@ -51,19 +51,19 @@ class _Plain:
         match block:
             case Paragraph(spans, lead):
                 parts = [self.bold(self.line(lead)) if lead else "", self.line(spans)]
-                return " ".join(filter(None, parts))
+                text = " ".join(filter(None, parts))
+                return f" {text}" if text.startswith("/") else text  # Wherever it is posted, it is no command.
             case Bullets(items):
                 return "\n".join(self.bullet + self.line(item) for item in items)
             case Listing(text, language):
                 return self.listing(printable(text).strip("\n"), language)
-            case Folded(label, blocks):
-                return self.folded(label, "\n\n".join(map(self.block, blocks)))
+            case Folded(blocks):
+                return self.folded("\n\n".join(map(self.block, blocks)))
             case Footer(spans):
                 return self.footer(self.line(spans))
 
     def line(self, spans: Sequence[Span]) -> str:
-        text = "".join(map(self.span, _tidy(spans))).strip()
-        return f" {text}" if text.startswith("/") else text
+        return "".join(map(self.span, _tidy(spans))).strip()
 
     def span(self, span: Span) -> str:
         if span.url:
@@ -76,8 +76,8 @@ class _Plain:
     def listing(self, text: str, language: str) -> str:
         return "\n".join(f"    {line}" for line in text.split("\n"))
 
-    def folded(self, label: str, text: str) -> str:
-        return text
+    def folded(self, text: str) -> str:
+        return ""
 
     def footer(self, text: str) -> str:
         return f"--\n{text}"
@@ -126,8 +126,8 @@ class _Markdown(_Plain):
         fence = self._ticks(text, 3)
         return f"{fence}{language}\n{self._QUICK_ACTION.sub(' ', text)}\n{fence}"
 
-    def folded(self, label: str, text: str) -> str:
-        return f"<details><summary>{label}</summary>\n\n{text}\n\n</details>"
+    def folded(self, text: str) -> str:
+        return f"<details><summary>More</summary>\n\n{text}\n\n</details>"
 
     def footer(self, text: str) -> str:
         return f"<sub>{text}</sub>"
@@ -141,9 +141,9 @@ class _Jira(_Plain):
     """Jira's wiki markup, in which `{{monospace}}` protects nothing, so every span is escaped."""
 
     bullet = "* "
-    _ESCAPED = re.compile(r"[{}\[\]*_+^~|!#?]|(?<![a-z])-|-(?![a-z])|\((?=(?:\w|[/*!?+-].?|on|off|flag\w*)\))")
-    # No backslash escapes these: itself, entities, HTML, bare links, smileys, and "h1." or "bq." at a line's start.
-    _ENTITY = re.compile(r"[\\&<>]|[:;](?=[^\s\d])|(?<=^h[1-6])\.|(?<=^bq)\.")
+    _ESCAPED = re.compile(r"[\[\]*_+^~|!#?]|(?<![a-z])-|-(?![a-z])|\((?=(?:\w|[/*!?+-].?|on|off|flag\w*)\))")
+    # Where a backslash is not enough: itself, macros, entities, HTML, bare links, smileys, and a leading "h1." or "bq.".
+    _ENTITY = re.compile(r"[\\{}&<>]|[:;](?=[^\s\d])|(?<=^h[1-6])\.|(?<=^bq)\.")
 
     def span(self, span: Span) -> str:
         marked = self._ENTITY.sub(lambda match: f"\0{ord(match[0])};", span.text.strip())

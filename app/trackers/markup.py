@@ -43,14 +43,13 @@ class Listing:
     """Lines shown as they are."""
 
     text: str
-    language: Literal["text", "sh", "diff"] = "text"
+    language: Literal["text", "diff"] = "text"
 
 
 @dataclass(frozen=True)
 class Folded:
-    """Blocks that the reader opens, where the format can fold."""
+    """Further blocks, for the reader to open. A format that cannot fold leaves them out, to stay short."""
 
-    label: Literal["More"]
     blocks: tuple[Block, ...]
 
 

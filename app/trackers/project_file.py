@@ -119,12 +119,15 @@ def _answer(entry: _Table, families: set[str]) -> Answer:
 
 def _family(entry: _Table) -> dict[str, object]:
     source, cause = entry.required("match", _MAX_PATTERN_LENGTH), entry.required("cause", 500)
+    in_general = re.sub(r"`?\{(\w+)\}`?", r"\1", cause)  # For a match in which a group is empty.
+    title = entry.text("title", 150)
     family = {
         "id": entry.required("id", 64),
-        "title": entry.text("title", 150) or cause[:150],
+        "title": title or in_general,
+        "headline": title or cause,
         "stage": entry.text("stage", 20) or "runtime",
         "fault": entry.text("fault", 20) or "unknown",
-        "summary": cause,
+        "summary": [cause, in_general],
         "identity": _groups(entry, source),
         "match": [{"on": "line", "pattern": source, "context": "none", "weight": 9}],
     }

@@ -75,16 +75,20 @@ class FakeServer:
         self._server.server_close()
         assert not self.violations, "\n".join(self.violations)
 
+    def forget(self):
+        """Drop what an earlier test asked and arranged."""
+        self.requests, self.violations, self._faults = [], [], []
+
     def fail(self, method, path, status, message="Failed", headers=None, *, times=1, done_anyway=False):
         """Answer the next matching requests with an error; with `done_anyway`, after carrying them out."""
         fault = Fault(method, path, Answer(status, {"message": message}, headers), times, done_anyway)
         self._faults.append(fault)
         return fault
 
-    def stall(self, method, path, *, done_anyway=False):
-        """Leave the next matching request without a reply until the returned event is set."""
+    def stall(self, method, path):
+        """Carry out the next matching request, but hold back its reply until the returned event is set."""
         gate = threading.Event()
-        self._faults.append(Fault(method, path, Answer(502), 1, done_anyway, gate))
+        self._faults.append(Fault(method, path, None, 1, True, gate))
         return gate
 
     def asked(self, method, path=""):
@@ -110,7 +114,7 @@ class FakeServer:
             self.requests.append(request)
         if fault and fault.gate:
             fault.gate.wait()
-        return fault.answer if fault else answer
+        return (fault and fault.answer) or answer
 
     def _dispatch(self, request):
         try:

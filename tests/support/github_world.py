@@ -87,6 +87,7 @@ class Issue:
     deleted: bool = False
     moved_to: object = None
     is_pull_request: bool = False
+    opened_at: str | None = None
 
     @property
     def url(self):
@@ -149,5 +150,5 @@ class Issue:
             "state_reason": self.state_reason,
             "locked": self.locked,
             "comments": len(self.comments),
-            "created_at": opened.isoformat().replace("+00:00", "Z"),
+            "created_at": self.opened_at or opened.isoformat().replace("+00:00", "Z"),
         } | ({"pull_request": {"html_url": self.url}} if self.is_pull_request else {})

@@ -14,8 +14,6 @@ from app.trackers.earlier import Earlier
 from app.trackers.model import IssueRef
 from app.trackers.project import Answer
 
-_STANDINGS = {"upgrade": "Upgrade", "regression": "This bug may be back", "resolved": "This bug is resolved"}
-
 
 def brief(ctx: Context, caller: Caller, report: ReportView, base_url: str | None, at: IssueRef | None) -> Briefing:
     """The briefing for a comment on `report`, to be posted `at` an issue that the bot serves, or elsewhere."""
@@ -47,9 +45,10 @@ def _diagnosis(ctx: Context, caller: Caller, report: ReportView, *, proven: bool
 
 def _advice(report: ReportView) -> list[Answer]:
     advice = [Answer(remedy.title, remedy.detail, remedy.command) for remedy in report.remedies if remedy.by_maintainer]
-    if report.standing:
-        advice.insert(0, Answer(_STANDINGS[report.standing.kind], report.standing.message))
-    if (issue := report.issue or report.known_issue) and issue.upstream_url:
+    issue = report.issue or report.known_issue
+    if issue and report.standing:
+        advice.insert(0, Answer(report.standing.message, issue.note or ""))
+    if issue and issue.upstream_url:
         advice.append(Answer("This bug is reported upstream", link=issue.upstream_url))
     return advice
 
