@@ -9,8 +9,13 @@ from app.classifiers.templates import first_filled, for_report
 
 MAX_FACT = 160
 _BLAME: dict[Fault, str] = {
-    "application": "The fault is in the application's code[[ ({application})]], not in your set-up: its developer can mend it.",
-    "driver": "The fault is in the OpenCL driver[[ ({driver_name})]], not in the kernel: another driver or version can mend it.",
+    "application": (
+        "The fault is in the application's code[[ ({application})]], not in your set-up: its developer can mend it."
+    ),
+    "driver": (
+        "The fault is in the OpenCL driver[[ ({driver_name})]], not in the "
+        "kernel: another driver or version can mend it."
+    ),
     "setup": "The fault is in this machine's set-up, not in the application's code: you can mend it yourself.",
     "hardware": "Nothing is broken: the application asks for more than this device offers.",
     "unknown": "This paste does not show whose fault it is.",

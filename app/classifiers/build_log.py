@@ -6,11 +6,17 @@ from app.classifiers.markers import Markers, is_prose
 from app.classifiers.messages import Message
 
 _NO_REASON = re.compile(
-    r"""(?ix) ^\W*$ | ^\W*(?:null|none|empty|n/?a|no\ (?:build\ )?log\w*|log\ is\ empty|end\b.*|pass|\d+)\W*$
-    | build.?log | CL_[A-Z]{3} | (?:^|\W)-1[157]\b | \bcl[A-Z]\w+ | \bstatus\b | ^\W*-[DIc] | \boptions?\b | source\ saved
-    | (?:build|compil|link)\w*\W(?:\S+\W){0,3}(?:fail|error|started|done) | (?:fail|error|unable|could|cannot).{0,40}(?:build|compil|creat|load|init)
-    | errors?\ (?:generated|detected) | ^\s*(?:at|File|in)\  | Traceback | terminate\ called | what\(\) | Abort | core\ dumped
-    | exception | panicked | Segmentation | warning | ^\W*(?:thanks|exit) | device\ \#?\d"""
+    r"""^\W*$ | ^\W*(?:null|none|empty|n/?a|no\ (?:build\ )?log\w*|log\ is\ empty|end\b.*|pass|\d+)\W*$
+    # The status, and the labels around a log.
+    | build.?log | (?-i:CL_[A-Z]{3} | \bcl[A-Z]\w+) | (?:^|\W)-1[157]\b | \bstatus\b
+    | ^\W*-[DIc] | \boptions?\b | source\ saved | device\ \#?\d | warning
+    # "It failed", in any order of words.
+    | (?:build|compil|link)\w*\W(?:\S+\W){0,3}(?:fail|error|started|done)
+    | (?:fail|error|unable|could|cannot).{0,40}(?:build|compil|creat|load|init) | errors?\ (?:generated|detected)
+    # The application giving up.
+    | ^\s*(?:at|File|in)\  | Traceback | terminate\ called | what\(\) | Abort | core\ dumped
+    | exception | panicked | Segmentation | ^\W*exit""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _LOG_LABEL = re.compile(r"(?i)(?:build[ _]?(?:log|info)|compil\w+ (?:log|output))[^:=]{0,80}[:=]*")
 _COMPLAINT = re.compile(

@@ -67,7 +67,7 @@ def read_environment(scene: Scene, options: str | None) -> None:
     status = next((s for s in scene.statuses if s.index >= failure), next(iter(scene.statuses), None))
     environment = scene.environment = Environment(
         driver=_driver(best.get("driver"), system, scene),
-        device=device and " ".join(device.groups.get("name", "").split()) or None,
+        device=" ".join(device.groups["name"].split()) if device else None,
         os=system and _system_name(system, seen["os"]),
         application=application and application.value,
         application_version=application and _group("version", application.value, seen["application"]),
@@ -105,7 +105,8 @@ def _read_clues(scene: Scene) -> dict[str, list[_Seen]]:
 
 def _driver(clue: _Seen | None, system: _Seen | None, scene: Scene) -> str | None:
     installed = _drivers_in(scene.system.platforms)
-    if len(installed) == 1 and (clue is None or clue.weight <= _INSTALLED + 1):
+    idle = {platform.driver for platform in scene.system.platforms} - set(installed)  # these only complain at start-up
+    if len(installed) == 1 and (clue is None or clue.weight <= _INSTALLED + 1 or clue.value in idle):
         return installed[0]
     if clue is None:
         return None

@@ -18,8 +18,13 @@ _MAX_FOLDED = 400
 _MAX_FOLDS_WITH_LINES = 12
 _MAX_LINE = 3000
 _FRAME = re.compile(
-    r"""[>\s]{0,40}+(?:at\ [\w.$<>/`]++[ (]|(?:at|in)\ \S++:\d|File\ "[^"]++",\ line\ \d|\#\d{1,3}\ ++\S|\[?\d{1,3}\]?:?\ ++(?:0x[0-9a-f]|\S*?(?:\(\S*\+0x|::\w))
-    |\d{1,3}\ ++\S++\ ++0x[0-9a-f]|\S*?\(\w*+\+0x[0-9a-f]++\)|\.\.\.\ \d++\ more|frame\ \#\d|from\ /\S++:\d)""",
+    r"""[>\s]{0,40}+(?:
+        at\ [\w.$<>/`]++[ (] | \.\.\.\ \d++\ more                          # Java, .NET
+      | (?:at|in)\ \S++:\d | from\ /\S++:\d | File\ "[^"]++",\ line\ \d    # Rust, Julia, Ruby, Python
+      | \#\d{1,3}\ ++\S | frame\ \#\d | \d{1,3}\ ++\S++\ ++0x[0-9a-f]      # gdb, lldb, macOS
+      | \[?\d{1,3}\]?:?\ ++(?:0x[0-9a-f]|\S*?(?:\(\S*\+0x|::\w))           # numbered frames
+      | \S*?\(\w*+\+0x[0-9a-f]++\)                                         # glibc's backtrace
+    )""",
     re.VERBOSE,
 )
 

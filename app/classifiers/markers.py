@@ -11,14 +11,15 @@ _OPENCL = (
     r"opencl|(?-i:\bcl(?:Build|Compile|Link|Create|Enqueue|Get|Set|Finish|Flush|Wait|Release|Retain|SVM))"
     r"|(?-i:\bCL_[A-Z]{3})|\bcl_(?:khr|amd|intel|arm|nv|mem|int|kernel|program|device|platform|context)|\bcl::"
     r"|\bocl\b|\bocl[_:.(A-Z]|_ocl|\bclinfo|\bpocl|rusticl|\bclover\b|beignet|oclgrind|\bclvk|\bclspv|\bocloc"
-    r"|libclc|/clc/|clblas|\bclfft|\.cl\b|-cl-[a-z]|\bCL/|\bCL error|\bCLError|\bCLException|\bcl2metal|\bcvms_"
-    r"|<kernel>:|<program source>|BC-src-code|get_(?:global|local|group)_(?:id|size)|AMD-APP|__global\b|__kernel\b"
+    r"|libclc|\bclc/|clblas|\bclfft|\.cl\b|-cl-[a-z]|\bCL/|\bCL error|\bCLError|\bCLException|\bcl2metal|\bcvms_"
+    r"|<unknown>:0:0: in function|<kernel>:|<program source>|BC-src-code|get_(?:global"
+    r"|local|group)_(?:id|size)|AMD-APP|__global\b|__kernel\b"
     r"|Accelerated Parallel Processing|Final linking of kernel|\bBRIG\b|\bHSAIL|libigdrcl|igdrcl|nvcompiler"
     r"|backend compiler failed|Compiler frontend failed|Frontend phase failed|Failed to build device program"
 )
 _BUILD_FAILED = (
     r"(?:BUILD|COMPILE|LINK)_PROGRAM_FAILURE|\b(?:build|compile|link) ?program ?(?:failure|failed|error)"
-    r"|\bcl(?:Build|Compile|Link)Program\b.{0,40}(?:fail|error|-11\b|-15\b|-17\b)"
+    r"|\bcl(?:Build|Compile|Link)Program\b.{0,40}(?:fail|error|[ (:=]-\d|CL_[A-RT-Z])"
     r"|(?:fail|error).{0,60}\bcl(?:Build|Compile|Link)Program\b|\bCL_BUILD_ERROR\b|\bcl2Metal failed"
     r"|(?:fail(?:ed|ure)|unable|could ?n[o']t|cannot|can't|error).{0,24}\b(?:build|compil)\w* (?:of )?(?:the |a |an )?"
     r"(?:opencl |ocl |cl |gpu |device |compute )?(?:program|kernels?\b[^ ]?(?:$|[^m]))"
@@ -34,18 +35,24 @@ _RIVAL = (
     r"\bnvrtc|\bnvcc\b|\bpycuda|\bcupy|\bcuda(?:Error|_error| error|Malloc|Memcpy|Launch)|CUDA (?:kernel|runtime error)"
     r"|\bcuModule|\bcuInit|\.cuh?\b|\bcicc\b|\bnumba|\btorch/|\btriton/|\bjax(?:lib)?/|\bxla/"
     r"|\bhipcc|\bhiprtc|\bhipError|\bHIP error|\.hip\b|\bhip/|\bamdhip|hipsycl|\bsyclcc|\bacpp\b|--offload-arch|-x hip"
-    r"|\brocblas|\bomptarget|-fopenmp-targets"
+    r"|Entry function ._Z|^Compiler returned: |\brocblas|\bomptarget|-fopenmp-targets"
     r"|MTLLibrary|MTLCompile|\bmtl(?:Create|Device)|_mtl[A-Z]|\bmetal[_ ](?:librar|init|code|stdlib|shader|types)"
-    r"|[_-]metal_|\.metal(?:lib)?\b|\bglsl|\bhlsl|\bwgsl|shader compil|compil\w+ (?:\w+ )?shader|(?:vertex|fragment) shader"
+    r"|[_-]metal_|\.metal(?:lib)?\b|\bglsl|\bhlsl|\bwgsl|shader compil"
+    r"|compil\w+ (?:\w+ )?shader|(?:vertex|fragment) shader"
     r"|\bglCompileShader|\bglLinkProgram|\begl(?:Initialize|Get|Create)|\bvkCreate|\bVK_ERROR|\bvulkaninfo|\bradv\b"
     r"|\brustc\b|\bswiftc|\bdkms\b|\bze(?:Module|Init)|ZE_RESULT_ERROR|\bnvidia-smi has failed"
 )
 _PROSE = re.compile(
     r"(?<![\w/\\.:\[-])(?:I(?:'m|'ve|'d|'ll)? [a-z]{2}|i(?:'m| am| get| got| have| tried| see| think) |[Mm]y [A-Za-z]"
-    r"|[Ww]e (?:get|got|see|saw|had|used|were|should|could|might)\b|(?:[Aa]ny|[Ss]ome)(?:one|body)\b|[Tt]hank(?:s| you)\b"
-    r"|(?:for|to|gives|tells|help) me\b|IIRC|AFAIK|[Ii]t (?:would be|seems to me)|used to\b|no longer (?:get|see|fails))"
+    r"|[Ww]e (?:get|got|see|saw|had|used|were|should|could|might)\b|(?:[Aa]ny"
+    r"|[Ss]ome)(?:one|body)\b|[Tt]hank(?:s| you)\b"
+    r"|(?:for|to|gives|tells|help) me\b|IIRC|AFAIK|[Ii]t (?:would be"
+    r"|seems to me)|used to\b|no longer (?:get|see|fails))"
     r"|^(?:How|Why|What|Is|Does|Do|Can|Could|Would|Should|Has|Have|Any)\b[^?]{8,300}\?"
     r"|^\s*(?:[-*] )?(?:Fix(?:e[sd])?|Add(?:s|ed)?|Handle|Avoid|Document|Return|If you (?:get|see))\b[ :]"
+)
+_SOURCE_CODE = re.compile(
+    r'[=!]= ?CL_|\bcase CL_|^\s*(?:# ?define|//|/\*)|(?:print\w*|throw [\w:]+) ?\(.{0,20}"|<< ?"|\) ?[;{]$'
 )
 
 
@@ -75,6 +82,11 @@ def distance(indexes: list[int], index: int) -> float:
     return min((abs(other - index) for other in indexes[max(after - 1, 0) : after + 1]), default=float("inf"))
 
 
+def is_source_code(line: str) -> bool:
+    """Whether a line is from a program's source, where the words of a failure report none."""
+    return _SOURCE_CODE.search(line) is not None
+
+
 def is_prose(line: str) -> bool:
     """Whether a person wrote this line, rather than a program."""
     return _PROSE.search(line) is not None
@@ -98,6 +110,6 @@ def find_markers(lines: list[str]) -> Markers:
     markers, candidates = Markers(), _sieve().candidates
     for index, line in enumerate(lines):
         for name, pattern in candidates(line):
-            if pattern.matches(line) and not (name == "build_failed" and is_prose(line)):
+            if pattern.matches(line) and not (name == "build_failed" and (is_prose(line) or is_source_code(line))):
                 getattr(markers, name).append(index)
     return markers

@@ -54,7 +54,8 @@ def _readings(scene: Scene, index: int, message: Message | None) -> tuple[str | 
         return (message.text,)
     if following in scene.message_at or not scene.lines[following]:
         return (message.text,)
-    return message.text, f"{message.text} {scene.lines[following].strip()}"
+    rest = scene.lines[following].strip()
+    return message.text, f"{message.text} {rest}", f"{message.text}{rest}"
 
 
 def _try_text(rule: Rule, scene: Scene, index: int, message: Message | None, text: str | None) -> Hit | None:
@@ -65,6 +66,8 @@ def _try_text(rule: Rule, scene: Scene, index: int, message: Message | None, tex
     hit = Hit(rule.family, [index], facts, rule.confidence, rule.weight, message)
     placed = message is not None and message.line is not None
     hit.prose = not placed and is_prose(line)
+    if text is not None and text not in line:
+        hit.indexes.append(index + 1)  # the message runs on
     if rule.on == "error" and message is None and not scene.build_failed:
         hit.prose = True  # a compiler's words without its place or severity are somebody's quotation
     return hit if _holds(rule, hit, scene) else None
@@ -143,6 +146,8 @@ def _message_fits(rule: Rule, hit: Hit) -> bool:
         if facts is None:
             return False
         hit.facts = facts | hit.facts
+    if message is not None and message.last > message.index and (rule.echo or rule.token):
+        hit.indexes.append(message.last - 1)
     return True
 
 

@@ -13,7 +13,7 @@ MAX_MESSAGES = 5000
 """Of each severity. A cause is never further down than this, and the rest would only cost time."""
 
 _HEAD = re.compile(
-    r"\b(?P<severity>(?:fatal |catastrophic |internal )?error|warning|note|remark|fatal|Error|ERROR|Warning)"
+    r"(?<![\w/])(?P<severity>(?:fatal |catastrophic |internal )?error|warning|note|remark|fatal|Error|ERROR|Warning)"
     r"(?: ?#?[A-Z]{0,3}\d{1,5}(?:-D)?)? {0,4}:(?!:) *"
 )
 _MAY_HAVE_HEAD = re.compile(r"rror|RROR|arning|note:|remark:|fatal")

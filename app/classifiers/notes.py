@@ -35,7 +35,8 @@ def _better_platform(diagnosis: Diagnosis) -> str | None:
         ):
             return (
                 f"The application chose {DRIVERS[driver][0]}, which is no longer developed, although "
-                f"{DRIVERS[platform.driver][0]} is installed and offers a device. Select that platform in the application."
+                f"{DRIVERS[platform.driver][0]} is installed and offers a device. "
+                f"Select that platform in the application."
             )
     return None
 
@@ -45,9 +46,15 @@ def _no_failure(diagnosis: Diagnosis, scene: Scene) -> str | None:
         return None
     origins = {message.origin for message in scene.messages if message.severity == "error" and message.line is not None}
     if "foreign" in origins:
-        return "These errors come from another GPU language's compiler (CUDA, HIP, Metal or a shader), not from OpenCL."
+        return (
+            "These errors come from another language's compiler (such as CUDA, "
+            "HIP, Metal or a shader), not from OpenCL."
+        )
     if "host" in origins:
-        return "These errors come from the compiler of the host program, and none of them is about OpenCL's headers or library."
+        return (
+            "These errors come from the compiler of the host program, and none "
+            "of them is about OpenCL's headers or library."
+        )
     if any(message.severity == "warning" and message.origin == "kernel" for message in scene.messages):
         return "The build log holds only warnings, which do not stop a build."
     return None

@@ -2,11 +2,15 @@
 
 import re
 
-_OPTION = r"""(?:-[DUI] ?(?:"[^"]*"|[^\s"'])++|-cl-[\w=.+-]++|-Werror\b|-[wg]\b|-O\d|-[fm][a-z][\w=-]++|-x ?\w\S*+|-std=\S++)"""
+_OPTION = (
+    r"""(?:-[DUI] ?(?:"[^"]*"|[^\s"'])++|-cl-[\w=.+-]++|-Werror\b|-[wg]\b"""
+    r"""|-O\d|-[fm][a-z][\w=-]++|-x ?\w\S*+|-std=\S++)"""
+)
 _RUN = re.compile(rf"""(?<![^\s"'(=:\[]){_OPTION}(?:\s++{_OPTION})*+""")
 _LABELLED = re.compile(r"(?i)\b(?:options?|flags|args|parameters|opts)\b[^-]{0,24}$")
 _HOST_COMMAND = re.compile(
-    r"(?:^|[\s/])(?:cmake|gcc|g\+\+|c\+\+|cc|clang\+\+|nvcc|hipcc|cl\.exe|meson|configure|make|ninja)(?:-\d+)? |\s-o \S+\.o\b"
+    r"(?:^|[\s/])(?:cmake|gcc|g\+\+|c\+\+|cc|clang\+\+|nvcc|hipcc|cl\.exe|meson"
+    r"|configure|make|ninja)(?:-\d+)? |\s-o \S+\.o\b"
     r"|\.(?:cpp|cc|cxx)\.o|C(?:XX)?_?FLAGS|-DCMAKE_|-fPIC"
 )
 _DEFINE = re.compile(r"""(?<!\S)-D\s*(?P<name>[A-Za-z_]\w*)(?:\([^)]*\))?(?:=(?P<value>(?:"[^"]*"|\S)*))?""")

@@ -8,7 +8,8 @@ from app.classifiers.messages import Message, Origin
 # The names under which drivers compile the source string.
 _MAIN_SOURCE = re.compile(
     r"^(?:<(?:kernel|program source|source|stdin|input|unknown)>|program_source|input|\d*|BuildGroup_\d+|main\.cl|CL)$"
-    r"|BC-src-code$|CompileSource$|(?:^|[\\/])(?:input|stringInput|source|program|OCL\w+|t_\d+_\d+|temp\w*[-_][\w-]+)\.cl$"
+    r"|BC-src-code$|CompileSource$|(?:^|[\\/])(?:input|stringInput|source|program"
+    r"|kernel|OCL\w+|t_\d+_\d+|temp\w*[-_][\w-]+)\.cl$"
 )
 _KERNEL_FILE = re.compile(
     r"\.(?:cl|clh|ocl|opencl|clc|clcpp)(?:\.\w+)?$|^(?:<kernel>|<program source>|\d+|BuildGroup_\d+)$|BC-src-code$"
@@ -26,10 +27,12 @@ _HOST_FILE = re.compile(
 )
 _C_FILE = re.compile(r"\.(?:c|h|inc)$")
 _SPEAKS_OPENCL = re.compile(
-    r"OpenCL(?! ?\d\.\d (?:interfaces|API))|__(?:global|local|constant|private|generic|kernel)\b|\bcl_khr_|kernel (?:function|param)"
+    r"OpenCL(?! ?\d\.\d (?:interfaces|API))|__(?:global|local|constant|private"
+    r"|generic|kernel)\b|\bcl_khr_|kernel (?:function|param)"
 )
 _HOST_TOOL = re.compile(
-    r"(?:^|[\s/\\-])(?:gcc|g\+\+|cc|c\+\+|cc1(?:plus)?|collect2|clang(?:\+\+)?(?:-\d+)?|LINK|cl|icpx|CMake|make|configure)"
+    r"(?:^|[\s/\\-])(?:gcc|g\+\+|cc|c\+\+|cc1(?:plus)?|collect2|clang(?:\+\+)?(?:-\d+)?"
+    r"|LINK|cl|icpx|CMake|make|configure)"
     r"(?:\.exe)? ?:? $"
 )
 _REACH = 60

@@ -82,7 +82,7 @@ def _parse(lines: Lines, kernel: str | None, *, from_kernel_build: bool) -> Scen
     assign_origins(messages, markers, from_kernel_build=from_kernel_build)
     scene = Scene(lines.texts, markers, messages, system, kernel, from_kernel_build)
     not_ours = {message.index for message in messages if message.line is not None and message.origin == "host"}
-    scene.statuses = read_statuses(lines.texts, markers, scene.quoted | not_ours)
+    scene.statuses = read_statuses(lines.texts, markers, scene.quoted | not_ours | system.lines)
     if kernel:
         _echo_from_kernel(scene.kernel_errors, kernel)
     return scene

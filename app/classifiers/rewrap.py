@@ -10,9 +10,11 @@ MAX_LINE = 2000
 _OVERLAP = 400
 _CONSOLE_WIDTHS = (80, 120)
 _NARROWEST, _WIDEST = 60, 240
+_HOME = re.compile(r"(?:home|Users)[\\/]+user\b")
+_NAME_SLACK = 12
 _STARTS_A_LINE = re.compile(
-    r"""\s*(?:[~ ]*\^[~ ]*$|[|+=*#\[]|"[^"]+", line |(?:[A-Z]:)?[^:]{0,200}:\d+:\d+[: ]|In file included|(?:fatal )?error:
-    |warning:|\d+ (?:error|warning)s? |\d{4}-\d\d-\d\d|-{4})""".replace("\n    ", "")
+    r'\s*(?:[~ ]*\^[~ ]*$|[|+=*#\[]|"[^"]+", line |(?:[A-Z]:)?[^:]{0,200}:\d+:\d+[: ]|In file included'
+    r"|(?:fatal )?error:|warning:|\d+ (?:error|warning)s? |\d{4}-\d\d-\d\d|-{4})"
 )
 _PLACE = r"""(?:<[\w -]{1,20}>|(?:[A-Z]:)?[^\s:"'<>]{0,260}+):\d+:\d+(?: <Spelling=\S+>)?:"""
 _HEAD = re.compile(
@@ -40,18 +42,27 @@ def unwrap(lines: list[str]) -> Iterator[tuple[int, str]]:
 
 
 def _wrapped(paragraph: list[str]) -> dict[int, int]:
-    """The lines that run on into the next one, each with the console's width."""
-    width = max(map(len, paragraph))
+    """The lines that run on into the next one, each with the width to pad it to."""
+    if len(paragraph) < 2:
+        return {}
+    # Redaction changes the length of a home folder's name, so such a line says little about the width.
+    width = max((len(line) for line in paragraph if "user" not in line or not _HOME.search(line)), default=0)
     if not _NARROWEST <= width <= _WIDEST:
         return {}
     full = [
         index
         for index, line in enumerate(paragraph[:-1])
-        if len(line) >= width - 1 and _runs_on(line, paragraph[index + 1])
+        if _fills(line, width) and _runs_on(line, paragraph[index + 1])
     ]
     exact = sum(len(paragraph[index]) == width for index in full)
     # One line of an unusual width proves nothing. A line one short lost the space at which it broke.
-    return dict.fromkeys(full, width) if exact >= (1 if width in _CONSOLE_WIDTHS else 3) else {}
+    if exact < (1 if width in _CONSOLE_WIDTHS else 3):
+        return {}
+    return {index: width if len(paragraph[index]) == width - 1 else 0 for index in full}
+
+
+def _fills(line: str, width: int) -> bool:
+    return len(line) >= width - 1 if not _HOME.search(line) else abs(len(line) - width) <= _NAME_SLACK
 
 
 def _runs_on(line: str, following: str) -> bool:

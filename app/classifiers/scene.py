@@ -48,6 +48,8 @@ class Scene:
     environment: Environment = field(default_factory=Environment)
     facts: dict[str, str] = field(default_factory=dict)
     """What every text may use: the environment, and `os_family`, `vendor`, `driver_name`, `without_gpu`..."""
+    excused: set[int] = field(default_factory=set)
+    """Lines that read like failures and that a check found harmless."""
     _found: dict[str, tuple[int, dict[str, str]] | None] = field(default_factory=dict)
 
     @cached_property

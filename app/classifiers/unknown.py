@@ -9,11 +9,13 @@ from app.classifiers.scene import Scene
 from app.classifiers.status import BUILD_FAILURES, STATUSES
 
 _FAILURE = re.compile(
-    r"(?<![\w/=-])(?:\w*(?:Error|Exception)|ERROR|error|[Ff]ailed|FAILED|[Ff]atal|FATAL|[Cc]ould not|[Cc]annot|[Uu]nable to"
+    r"(?<![\w/=-])(?:\w*(?:Error|Exception)|ERROR|error|[Ff]ailed|FAILED"
+    r"|[Ff]atal|FATAL|[Cc]ould not|[Cc]annot|[Uu]nable to"
     r"|panicked|Segmentation fault|\w*ASSERT\w*)(?![\w/-]|\.\w)"
 )
 _HARMLESS = re.compile(
-    r"(?i)\b(?:no|0|without) (?:\w+ )?(?:errors?|fail)|CL_SUCCESS|error correction|warning|(?:error|failed)\W+0\b|^\s*#|[;{]$"
+    r"(?i)\b(?:no|0|without) (?:\w+ )?(?:errors?|fail)|CL_SUCCESS|error correction"
+    r"|warning|(?:error|failed)\W+0\b|^\s*#|[;{]$"
 )
 
 
@@ -29,7 +31,11 @@ class Unknown:
 
 def find_unknown(scene: Scene) -> Unknown | None:
     """The most telling sign of an OpenCL failure, or None if the paste has none."""
-    statuses = [status for status in scene.statuses if not is_prose(scene.lines[status.index])]
+    statuses = [
+        status
+        for status in scene.statuses
+        if status.index not in scene.excused and not is_prose(scene.lines[status.index])
+    ]
     if scene.kernel_errors:
         error = scene.kernel_errors[0]
         identity = {"message": " ".join(own_words(error.text))} | surroundings(error.index, error, scene, set())
@@ -44,7 +50,7 @@ def find_unknown(scene: Scene) -> Unknown | None:
         context = surroundings(status.index, None, scene, {*facts.values(), STATUSES[status.code].name})
         return Unknown([status.index], facts | context if context else {}, built=status.code in BUILD_FAILURES)
     for index in scene.markers.opencl:
-        if _reports_failure(index, scene):
+        if index not in scene.excused and _reports_failure(index, scene):
             words = own_words(scene.lines[index])
             return Unknown([index], {"message": " ".join(words[:24])} if len(words) > 2 else {}, built=False)
     return None

@@ -21,6 +21,7 @@ from app.classifiers import (
 )
 from app.cli.diagnosis_text import render
 from app.cli.errors import CommandError
+from app.cli.terminal import write
 from app.trackers.project import ProjectError, load_project
 
 _MAX_JSON_LINE = 6 * MAX_TEXT_BYTES + 1024  # JSON can spell one byte with six
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         diagnosis = diagnose_text(_read_together(args.files or ["-"]))
     except (InputError, CatalogError, ProjectError) as error:
         raise CommandError(str(error)) from None
-    _write(json.dumps(diagnosis.to_dict(), indent=2) if args.json else render(diagnosis, sys.stdout))
+    write(json.dumps(diagnosis.to_dict(), indent=2) if args.json else render(diagnosis, sys.stdout))
     return 0
 
 
@@ -103,7 +104,7 @@ def _answer_lines(stream: io.BufferedReader, diagnose_text: Callable[[str], Diag
             answer = diagnose_text(_text_of(line)).to_dict()
         except ValueError as error:
             answer = {"error": str(error)}
-        _write(json.dumps(answer))
+        write(json.dumps(answer))
 
 
 def _lines(stream: io.BufferedReader) -> Iterator[str | None]:
@@ -127,9 +128,3 @@ def _text_of(line: str | None) -> str:
     if not isinstance(request, dict) or not isinstance(request.get("text"), str):
         raise ValueError('Each line must be an object with a string "text".')
     return str(request["text"])
-
-
-def _write(text: str) -> None:
-    """Print a line. A console that lacks a character gets a stand-in rather than a crash."""
-    sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding or "utf-8", "replace"))
-    sys.stdout.buffer.flush()

@@ -3,4 +3,15 @@
 from app.classifiers.reasoning import abilities, host, kernel, macros, platform, runtime, toolchain
 from app.classifiers.reasoning.registry import CHECKS, DETECTORS, ENRICHERS
 
-__all__ = ["CHECKS", "DETECTORS", "ENRICHERS", "abilities", "host", "kernel", "macros", "platform", "runtime", "toolchain"]
+__all__ = [
+    "CHECKS",
+    "DETECTORS",
+    "ENRICHERS",
+    "abilities",
+    "host",
+    "kernel",
+    "macros",
+    "platform",
+    "runtime",
+    "toolchain",
+]

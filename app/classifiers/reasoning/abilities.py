@@ -97,7 +97,8 @@ def compare_precision(hit: Hit, scene: Scene) -> None:
     if scene.find(refused) or re.search("not support|unsupported", scene.lines[hit.indexes[0]]):
         hit.facts["lacking"] = "yes"
         hit.summary = (
-            f"The application uses `{type_name}`, and this device[[, `{{device}}`,]] has no {type_name} precision (`cl_khr_{short}`).",
+            f"The application uses `{type_name}`, and this device[[, `{{device}}`,]] "
+            f"has no {type_name} precision (`cl_khr_{short}`).",
         )
     _compare(hit, scene, f"{type_name} precision (`cl_khr_{short}`)", lambda device: getattr(device, short))
 

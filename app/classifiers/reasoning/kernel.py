@@ -219,14 +219,15 @@ def judge_option(hit: Hit, scene: Scene) -> None:
     option = hit.facts.get("option", "")
     spaced = next((index for index, line in enumerate(scene.lines) if "-I" in line and _SPACED_PATH.search(line)), None)
     if not option.startswith("-") and (spaced is not None or "/" in option or "\\" in option):
-        hit.facts["option"] = "a path with a space"
+        hit.facts.pop("option", None)
+        hit.facts["cause"] = "a space in a path"
         hit.summary = (
             "An `-I` path in the build options has a space, and the driver reads the rest of it as another option.",
         )
         hit.indexes += [] if spaced is None else [spaced]
-    elif owner := next((owner for pattern, owner in _OPTION_OWNERS if re.match(pattern, option)), None):
-        if scene.facts.get("driver_name") != owner:
-            hit.facts["owner"] = owner
+    owner = next((owner for pattern, owner in _OPTION_OWNERS if re.match(pattern, option)), None)
+    if owner and owner != scene.facts.get("driver_name"):
+        hit.facts["owner"] = owner
 
 
 @enricher

@@ -60,13 +60,14 @@ def _macro(message: Message, note: Message | None, options: dict[str, str]) -> s
 def _by_position(note: Message, options: dict[str, str]) -> str | None:
     """The option that a note such as `<command line>:4:13` points at: by its name's length, then by its place."""
     names = list(options)
-    fitting = [name for name in names if len(name) == (note.column or 0) - _NAME_COLUMN]
+    at_its_place = [name for place, name in enumerate(names, 1) if place == note.line]
+    fitting = [name for name in names if len(name) == (note.column or 0) - _NAME_COLUMN] or at_its_place
     if len(fitting) > 1:
         # Only a value that is no name breaks a declaration, and headers name things in lower case.
         fitting = [name for name in fitting if not options[name].isidentifier()] or fitting
         fitting = [name for name in fitting if not name.isupper()] or fitting
     if len(fitting) > 1:
-        fitting = [name for name in fitting if names.index(name) + 1 == note.line]
+        fitting = [name for name in fitting if name in at_its_place]
     return fitting[0] if fitting else None
 
 

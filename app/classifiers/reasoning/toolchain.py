@@ -11,13 +11,15 @@ from app.classifiers.scene import Hit, Scene
 from app.classifiers.status import BUILD_FAILURES
 
 _HOST_LINK = Pattern(
-    r"collect2: |(?:clang|gcc|cc)[\w+.-]*: error: linker command failed|make(?:\[\d+\])?: \*\*\*|ninja: build stopped|\(\.text"
+    r"collect2: |(?:clang|gcc|cc)[\w+.-]*: error: linker command failed"
+    r"|make(?:\[\d+\])?: \*\*\*|ninja: build stopped|\(\.text"
 )
 _DRIVER_LINK = Pattern(
     r"^error: linker command failed|Final linking of kernel|[\\/]pocl[\\/]kcache|\bpocl\b.{0,40}link"
 )
 _DEVICE_LINKER = Pattern(
-    r"in function \S+ .*: unsupported call|comgr-|Creating the executable from LLVM|backend compiler failed|Failed to build device program"
+    r"in function \S+ .*: unsupported call|comgr-|Creating the executable from LLVM"
+    r"|backend compiler failed|Failed to build device program"
     r"|[\\/]kcache[\\/]|/tmp/AMD_\d"
 )
 _LIBRARY = re.compile(r"([\w.+-]+\.(?:bc|spv|pch))\b")
@@ -30,13 +32,11 @@ def _is_kernel_link(hit: Hit, scene: Scene) -> bool:
     """Whether a linker's complaint is about a kernel. The host's linker has the same words."""
     symbol = hit.facts.get("function", "")
     line = scene.lines[hit.indexes[0]]
-    if (
-        _OPENCL_CALL.match(symbol)
-        or re.search(r"symbol lookup error|ImportError|\(\.text", line)
-        and "kcache" not in line
+    if _OPENCL_CALL.match(symbol) or (
+        re.search(r"symbol lookup error|ImportError|\(\.text", line) and "kcache" not in line
     ):
         return False
-    if re.search("extern(?:al)? function|in kernel library|unimplemented function", line):
+    if re.search("extern(?:al)? function|in kernel library|unimplemented function|index=0\\): Unresolved", line):
         return True
     if scene.find(_DEVICE_LINKER):
         hit.confidence = "high"
@@ -86,7 +86,8 @@ def compare_llvm_versions(hit: Hit, scene: Scene) -> None:
     if "Opaque pointers" in line:
         hit.facts["complaint"] = "opaque pointers"
         hit.summary = (
-            "The driver's packages disagree: its builtin library[[ (`{library}`)]] was built with LLVM's opaque pointers, "
+            "The driver's packages disagree: its builtin library[[ (`{library}`)]] "
+            "was built with LLVM's opaque pointers, "
             "and its compiler reads only typed ones.",
         )
     elif "producer" in hit.facts and hit.facts["producer"] == hit.facts.get("reader"):
@@ -129,12 +130,14 @@ def failed_without_a_reason(scene: Scene) -> Iterator[Hit]:
     if warnings:
         hit.facts["log"] = "only warnings"
         hit.summary = (
-            "A kernel failed to build, but its log holds only warnings, which do not stop a build. Either the log is cut short, or the driver failed without saying why.",
+            "A kernel failed to build, but its log holds only warnings, which do not stop a build. Either "
+            "the log is cut short, or the driver failed without saying why.",
         )
     elif labels:
         hit.facts["log"] = "empty"
         hit.summary = (
-            "A kernel failed to build, and the log that the application printed gives no reason. Either the driver failed without a word, or the log was not read properly.",
+            "A kernel failed to build, and the log that the application printed gives no reason. Either the "
+            "driver failed without a word, or the log was not read properly.",
         )
     else:
         hit.facts["log"] = "not printed"
