@@ -58,14 +58,14 @@ def extract(log: str) -> str | None:
 def _literals(text: str) -> tuple[str, list[str]]:
     """What stands outside literals and comments, and the literals' values with adjacent ones joined."""
     outside, runs = [], list[list[str]]()
-    position, last_end = 0, None
+    position, last_end = 0, 0
     for match in _LITERAL.finditer(text):
         if match["name"]:
             continue
         outside.append(text[position : match.start()])
         position = match.end()
         if match["skipped"] is None:
-            gap = None if last_end is None else _BETWEEN_PIECES.fullmatch(text, last_end, match.start())
+            gap = _BETWEEN_PIECES.fullmatch(text, last_end, match.start()) if runs else None
             if gap is None:
                 runs.append([])
             elif "," in gap[0] and not runs[-1][-1].endswith("\n"):

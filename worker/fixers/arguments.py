@@ -15,7 +15,8 @@ from worker.syntax.words import Word
 _FAMILY = "kernel-argument-type"
 _BAD_TYPE = re.compile(r"cannot be used as the type of a kernel parameter|cannot have argument whose type is")
 _NO_SPACE = re.compile(
-    r"pointer arguments to kernel functions must reside|kernel parameter cannot be declared as a pointer to the __private"
+    r"pointer arguments to kernel functions must reside"
+    r"|kernel parameter cannot be declared as a pointer to the __private"
 )
 _SPACE_ON_VALUE = re.compile(r"parameter may not be qualified with an address space")
 _RESULT = re.compile(r"kernel must have void return type")
@@ -34,15 +35,14 @@ def kernel_signature(case: Case) -> Iterator[Proposal]:
     tree = case.tree
     if found := _declared(case, _BAD_TYPE):
         yield from _fixed_widths(tree, found)
+    yield from _listed_in_a_macro(case)
     if found := _declared(case, _NO_SPACE):
         names = listed(each.name.text for each in found)
-        edits = [
-            edit for each in found for same in _in_prototypes(tree, each) for edit in set_space(tree, same, "global")
-        ]
+        edits = [edit for each in found for edit in set_space(tree, each, "global")]
         caveat = f"This takes {names} to be a buffer; one that the host only gives a size for belongs in `__local`."
         yield Proposal(_FAMILY, f"Declare {names} as `__global`", edits, caveat)
     if found := [each for each in _declared(case, _SPACE_ON_VALUE) if not each.stars and not each.is_array]:
-        words = [tree.specifier(same, SPACES) for each in found for same in _in_prototypes(tree, each)]
+        words = [tree.specifier(each, SPACES) for each in found]
         title = f"Pass {listed(each.name.text for each in found)} by value, without an address space"
         yield Proposal("qualifier-misuse", title, [remove(word) for word in words if word])
     if found := _declared(case, _RESULT):
@@ -51,7 +51,8 @@ def kernel_signature(case: Case) -> Iterator[Proposal]:
 
 def _declared(case: Case, pattern: re.Pattern[str]) -> list[Declaration]:
     """The declarations at which such errors point; for one that points at a macro, those that it may be."""
-    tree, found = case.tree, {}
+    tree = case.tree
+    found: dict[Declaration, None] = {}
     for word, _ in case.matching(pattern):
         declaration = tree.declaration(word)
         if declaration and declaration.name is word:
@@ -64,25 +65,31 @@ def _declared(case: Case, pattern: re.Pattern[str]) -> list[Declaration]:
                 for each in inside
                 if each.owner and not tree.space(each.specifiers) and bool(each.stars) == is_spaceless
             }
-    return list(found)
+    return list(dict.fromkeys(same for each in found for same in _in_prototypes(tree, each)))
+
+
+def _listed_in_a_macro(case: Case) -> Iterator[Proposal]:
+    """`#define ARGUMENTS __global float *out, size_t n`"""
+    words = {
+        each: _FIXED_WIDTH[each.text]
+        for word, _ in case.matching(_BAD_TYPE)
+        for each in case.tree.reach(word)
+        if each.text in _FIXED_WIDTH and each.directive and not each.parent and each.next.kind == "name"
+    }
+    if words:
+        passed = "; ".join(f"`{word.next.text}` as `cl_{new}`" for word, new in words.items())
+        title = f"Give {listed(word.next.text for word in words)} a type of fixed width"
+        yield Proposal(_FAMILY, title, [replace(*each) for each in words.items()], f"The host must pass {passed}.")
 
 
 def _in_prototypes(tree: Tree, parameter: Declaration) -> list[Declaration]:
-    """The parameter, and the same one in the function's other declarations that have no error of their own yet."""
+    """The parameter, and its counterpart in each of the function's other declarations."""
     if parameter.owner is None:
         return [parameter]
     index = parameter.owner.parameters.index(parameter)
-    functions = tree.functions(parameter.owner.name.text)
-    if any(each.body for each in functions if each is not parameter.owner) and not parameter.owner.body:
-        return [parameter]
-    return [parameter] + [
-        each.parameters[index]
-        for each in functions
-        if not each.body
-        and each is not parameter.owner
-        and index < len(each.parameters)
-        and each.name.start > parameter.name.start
-    ]
+    others = [each for each in tree.functions(parameter.owner.name.text)[:8] if each is not parameter.owner]
+    prototypes = [each for each in others if not (each.body and parameter.owner.body)]
+    return [parameter, *(each.parameters[index] for each in prototypes if index < len(each.parameters))]
 
 
 def _fixed_widths(tree: Tree, parameters: list[Declaration]) -> Iterator[Proposal]:

@@ -90,7 +90,7 @@ class Case:
     @cached_property
     def errors(self) -> list[Error]:
         """The errors, in order. A log without any, such as a linker's, counts as one with no place."""
-        found = []
+        found: list[Error] = []
         for message in compiler_messages(self._log_with_true_lines()):
             if message.severity == "error" and len(found) < _MOST_ERRORS:
                 error = Error(message.text[:1000], notes=[note.text for note in message.notes])

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from worker.fixers.case import Case
 from worker.fixers.proposal import Proposal
 from worker.syntax.edits import replace
-from worker.syntax.language import FLOATS, STATEMENTS, integer
+from worker.syntax.language import BITS, FLOATS, STATEMENTS, integer
 from worker.syntax.tree import Tree
 from worker.syntax.words import Word
 
 _FRACTION = re.compile(r"\d++(?:[eE][+-]?\d++)?[fF]?")
 _NO_INTEGER = re.compile(r"\d++(?:[eE][+-]?\d++)?[fF]|0\d*[89]\d*")
+_SYMPTOM = re.compile(r"invalid (?:digit|suffix)|expected|too many|no matching|excess|elements|unused|no effect")
 _WRONG_COUNT = re.compile(r"too many arguments|no matching function|excess elements|too many elements")
 
 
@@ -23,7 +24,7 @@ def decimal_commas(case: Case) -> Iterator[Proposal]:
     """Put a point for each comma that is a decimal mark."""
     tree = case.tree
     commas = [word for word in tree.words() if _splits_a_number(word)]
-    if not commas:
+    if not commas or not _SYMPTOM.search(case.first.text):
         return
     objected = {
         bracket
@@ -111,9 +112,9 @@ class _Lists:
 def _is_list(bracket: Word) -> bool:
     """Whether commas in this bracket separate arguments or items."""
     previous = bracket.prev
-    if bracket.text == "(":
-        is_vector = previous.text == ")" and re.fullmatch(r"[a-z]+(?:2|3|4|8|16)", previous.prev.text)
-        return bool(is_vector) or (previous.kind == "name" and previous.text not in STATEMENTS)
-    return bracket.text == "{" and (
-        previous.text in ("=", ",", "") or (previous.text == "{" and bracket.next.kind == "number")
-    )
+    if bracket.text == "{":
+        is_block = bracket.partner.prev.text == ";" or (bracket.partner.prev.text == "}" and bracket.next.text != "{")
+        return previous.text == "=" or not is_block
+    if bracket.text == "(" and previous.text == ")":  # Any type's name but a scalar's may be a vector's.
+        return previous.prev.text not in BITS and previous.partner.prev.text not in STATEMENTS
+    return bracket.text == "[" or (previous.kind == "name" and previous.text not in STATEMENTS)

@@ -56,6 +56,13 @@ def _extraneous(case: Case, word: Word, match: re.Match[str]) -> Proposal | None
     return Proposal("syntax-error", f"Remove the extra `{word.text}`", [remove(word)], caveat)
 
 
+def _last_brace(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    """Only a brace with nothing but another after it: anywhere else, the block may have been closed too early."""
+    if word.text != "}" or word.prev.text != "}" or word.next.text not in ("", "}"):
+        return None
+    return Proposal("syntax-error", "Remove the extra `}` at the end", [remove(word)])
+
+
 def _closing(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
     if word.text not in (";", "{"):
         return None
@@ -117,6 +124,7 @@ def _is_slip(name: str, meant: str) -> bool:
 _FIXITS: tuple[tuple[re.Pattern[str], Fixit], ...] = (
     (re.compile(r"^expected ';' (?:after|at end of)"), _semicolon),
     (re.compile(r"^extraneous '([)\]])' (?:before|after)"), _extraneous),
+    (re.compile(r"^extraneous closing brace"), _last_brace),
     (re.compile(r"^expected '([)\]])'$"), _closing),
     (re.compile(r"did you mean to use '(->|\.)'"), _member_sign),
     (re.compile(r"must use '(struct|union|enum)' tag to refer to type '(\w+)'"), _tag),

@@ -12,7 +12,7 @@ from worker.syntax.tree import Tree
 from worker.syntax.words import Directive, Span, Word
 
 _FAMILY = "local-variable-scope"
-_MISPLACED = re.compile(
+MISPLACED = re.compile(
     r"variables in the (local|constant) address space can only be declared in the outermost scope"
     r"|non-kernel function variable cannot be declared in (local|constant) address space"
     r"|'__(local)' can only appear in __kernel functions"
@@ -23,10 +23,10 @@ _INITIALIZED = re.compile(r"'__local' variable cannot have an initializer")
 def misplaced_local(case: Case) -> Iterator[Proposal]:
     """Move the declaration out to its kernel's outermost scope; from a helper, to its callers as a parameter."""
     tree = case.tree
-    yield from _initializers(case)
+    yield from _initializers(case, _INITIALIZED)
     found = [
         (declaration, function)
-        for word, _ in case.matching(_MISPLACED)
+        for word, _ in case.matching(MISPLACED)
         if (declaration := tree.declaration(word)) and declaration.name is word
         if (function := tree.function_around(word))
     ]
@@ -38,9 +38,11 @@ def misplaced_local(case: Case) -> Iterator[Proposal]:
     elif tree.space(declaration.specifiers) == "constant":
         edits = hoist_to_program_scope(tree, declaration, [])
         yield Proposal(_FAMILY, f"Declare `{declaration.name.text}` at program scope", edits)
+    elif declaration.equals:
+        yield from _initializers(case, MISPLACED)
     elif tree.is_kernel(function):
         yield _hoist_in_kernels(tree, [pair for pair in found if _can_hoist(tree, *pair)])
-    elif not declaration.equals:
+    else:
         yield from _pass_from_callers(tree, declaration, function)
 
 
@@ -59,20 +61,24 @@ def hoist_to_program_scope(tree: Tree, declaration: Declaration, changes: list[E
     if function is None or function.body is None:
         return []
     # Elsewhere the name may be a builtin's or another function's constant, unless it is used for nothing else.
-    clashes = {each for each in declaration.group if _appears_besides(tree, each, tree.named(each.name.text))}
+    clashes = {each for each in declaration.group if appears_besides(tree, each, tree.named(each.name.text))}
     return _move(tree, declaration, function.first, clashes, changes)
 
 
-def _initializers(case: Case) -> Iterator[Proposal]:
+def _initializers(case: Case, message: re.Pattern[str]) -> Iterator[Proposal]:
     edits, names = [], []
-    for word, _ in case.matching(_INITIALIZED):
+    for word, _ in case.matching(message):
         declaration = case.tree.declaration(word)
-        if declaration and declaration.equals and not declaration.is_array and declaration is declaration.group[-1]:
+        if declaration and declaration.equals and not declaration.is_array and _is_last_local(case.tree, declaration):
             edits.append(after(declaration.name, f";{line_break(declaration.first)}{word.text}"))
             names.append(word.text)
     if edits:
         caveat = "Every work-item makes that assignment: put a `barrier` after it before anything updates the variable."
         yield Proposal(_FAMILY, f"Assign {listed(names)} after declaring it", edits, caveat)
+
+
+def _is_last_local(tree: Tree, declaration: Declaration) -> bool:
+    return declaration is declaration.group[-1] and tree.space(declaration.specifiers) == "local"
 
 
 def _can_hoist(tree: Tree, declaration: Declaration, function: Declaration) -> bool:
@@ -84,14 +90,14 @@ def _hoist_in_kernels(tree: Tree, found: list[tuple[Declaration, Declaration]]) 
     edits, names = [], []
     for declaration, function in {pair[0].first: pair for pair in found[:100]}.values():
         words = tree.expand(function.whole)
-        clashes = {each for each in declaration.group if _appears_besides(tree, each, words)}
-        moved = _move(tree, declaration, _outermost_statement(declaration.first, function), clashes, [])
+        clashes = {each for each in declaration.group if appears_besides(tree, each, words)}
+        moved = _move(tree, declaration, outermost_statement(declaration.first, function), clashes, [])
         edits += moved
         names += [each.name.text for each in declaration.group] * bool(moved)
     return Proposal(_FAMILY, f"Declare {listed(names)} in the kernel's outermost scope", edits)
 
 
-def _outermost_statement(word: Word, function: Declaration) -> Word:
+def outermost_statement(word: Word, function: Declaration) -> Word:
     """The first word of the function's own statement that holds this word."""
     word = next((bracket for bracket in word.ancestors() if bracket.parent is function.body), word)
     while word.prev and word.prev is not function.body:
@@ -102,7 +108,7 @@ def _outermost_statement(word: Word, function: Declaration) -> Word:
     return word
 
 
-def _appears_besides(tree: Tree, declaration: Declaration, words: list[Word]) -> bool:
+def appears_besides(tree: Tree, declaration: Declaration, words: list[Word]) -> bool:
     """Whether these words use the declaration's name for anything else."""
     return any(
         word.text == declaration.name.text
@@ -114,15 +120,14 @@ def _appears_besides(tree: Tree, declaration: Declaration, words: list[Word]) ->
     )
 
 
-def _captured(tree: Tree, declaration: Declaration) -> bool:
+def captured(tree: Tree, declaration: Declaration) -> bool:
     """Whether a macro that is used in the declaration's scope refers to it, where a new name would not reach."""
-    scope = declaration.name.file.between(declaration.name.start, declaration.scope_end)
+    name = declaration.name
+    scope = name.directive.body if name.directive else name.file.between(name.start, declaration.scope_end)
     return any(
-        word.text == declaration.name.text
-        and word.directive
-        and not word.is_member
-        and not tree.is_macro_parameter(word)
+        word.text == name.text and word.directive not in (None, name.directive) and not word.is_member
         for word in tree.expand(scope)
+        if not tree.is_macro_parameter(word)
     )
 
 
@@ -132,7 +137,7 @@ def _move(
     """Move a declaration to before `anchor`, renaming what would clash there. No edits if its meaning would change."""
     whole = declaration.whole
     constants = _inlined_constants(tree, declaration, anchor.start)
-    if constants is None or any(_captured(tree, each) for each in clashes):
+    if constants is None or any(captured(tree, each) for each in clashes):
         return []
     inside, outside = [*changes, *constants], [remove(whole)]
     for each in sorted(clashes, key=lambda each: each.name.start):
@@ -141,7 +146,7 @@ def _move(
             (inside if word.start <= whole.last.start else outside).append(replace(word, new))
     if declaration.first.prev.text == ":":
         outside[0] = replace(whole, ";")
-    return [_place(edited(whole.text, inside, whole.first.start), declaration.first, anchor), *outside]
+    return [place(edited(whole.text, inside, whole.first.start), declaration.first, anchor), *outside]
 
 
 def _inlined_constants(tree: Tree, declaration: Declaration, start: int) -> list[Edit] | None:
@@ -160,7 +165,7 @@ def _inlined_constants(tree: Tree, declaration: Declaration, start: int) -> list
     return edits
 
 
-def _place(text: str, origin: Word, anchor: Word) -> Edit:
+def place(text: str, origin: Word, anchor: Word) -> Edit:
     """Insert a moved declaration under the conditions that it was under, and clear of a `#pragma unroll`."""
     file = anchor.file
     conditions = _open_conditions(file.directives, anchor.start, origin.start)
@@ -196,20 +201,20 @@ def _pass_from_callers(tree: Tree, declaration: Declaration, function: Declarati
     """A caller that is no kernel either gets the same error next, and so the variable climbs to the kernels."""
     name, whole = function.name.text, declaration.whole
     constants = _inlined_constants(tree, declaration, function.first.start)
-    if constants is None or any(_captured(tree, each) and not each.is_array for each in declaration.group):
+    if constants is None or any(captured(tree, each) and not each.is_array for each in declaration.group):
         return
     specifiers = " ".join(word.text for word in declaration.specifiers if word.text != "static")
     edits, parameters, arguments, renames = [remove(whole)], [], [], []
     for each in declaration.group:
-        if _appears_besides(tree, each, list(function.whole)):
+        if appears_besides(tree, each, list(function.whole)):
             new = tree.fresh(each.name.text)
             changes = [replace(word, new) for word in [each.name, *tree.uses(each)]]
             yield Proposal(
-                _FAMILY, f"Rename the inner `{each.name.text}` to `{new}`", [] if _captured(tree, each) else changes
+                _FAMILY, f"Rename the inner `{each.name.text}` to `{new}`", [] if captured(tree, each) else changes
             )
             return
         outer = each.name.text
-        if _appears_besides(tree, each, [word for word in tree.named(outer) if not _is_parameter(tree, word)]) or any(
+        if appears_besides(tree, each, [word for word in tree.named(outer) if not _is_parameter(tree, word)]) or any(
             _is_parameter(tree, word) and _is_in_caller(tree, word, name) for word in tree.named(outer)
         ):
             outer = tree.fresh(f"{name}_{outer}")
@@ -221,7 +226,7 @@ def _pass_from_callers(tree: Tree, declaration: Declaration, function: Declarati
     text = edited(whole.text, constants + renames, whole.first.start)
     edits += [_append(each.name.next, parameters) for each in tree.functions(name)]
     edits += [_append(call.next, arguments) for call in tree.calls(name)]
-    edits += [before(body.next, text + line_break(body.next)) for body in _caller_bodies(tree, name)]
+    edits += [before(body.next, text + line_break(body.next)) for body in caller_bodies(tree, name)]
     title = f"Declare {listed(each.name.text for each in declaration.group)} in the kernel and pass it down"
     yield Proposal(_FAMILY, title, edits)
 
@@ -263,9 +268,10 @@ def _append(bracket: Word, items: list[str]) -> Edit:
     return before(bracket.partner, text if last is bracket else f", {text}")
 
 
-def _caller_bodies(tree: Tree, name: str) -> list[Word]:
+def caller_bodies(tree: Tree, name: str) -> list[Word]:
     """The opening braces of the functions that call this one, themselves or through macros."""
-    names, bodies = [name], {}
+    names = [name]
+    bodies: dict[Word, None] = {}
     for each in names:
         for word in tree.named(each):
             macro = word.directive.name if word.directive else None

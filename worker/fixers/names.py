@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from worker.fixers.case import Case
 from worker.fixers.proposal import Proposal
 from worker.fixers.types import types_of
-from worker.syntax.declarations import Declaration
-from worker.syntax.edits import Edit, replace
+from worker.syntax.declarations import Declaration, is_record
+from worker.syntax.edits import replace
 from worker.syntax.language import ASSIGNMENTS, KERNEL, QUALIFIERS, STATEMENTS, TAGS, TYPES
 from worker.syntax.tree import OPTIONS, Tree
 from worker.syntax.words import Word
@@ -16,7 +16,8 @@ _QUALIFIER_WORDS = frozenset(
     {"kernel", "global", "local", "constant", "private", "generic", "pipe", "read_only", "write_only", "read_write"}
 )
 _TYPE_WORDS = frozenset({"half", "bool", "image1d_t", "image2d_t", "image3d_t"})
-_RESERVED = _QUALIFIER_WORDS | _TYPE_WORDS | {"vec_step", "restrict", "inline", "asm", "typeof"}
+_SOMETIMES_FREE = frozenset({"generic", "pipe", "asm", "typeof"})
+_RESERVED = _QUALIFIER_WORDS | _TYPE_WORDS | _SOMETIMES_FREE | {"vec_step", "restrict", "inline"}
 _REDEFINED = re.compile(
     r"redefinition|conflicting types for|must have the 'overloadable' attribute|at most one overload"
     r"|follows non-static declaration|must not have the 'overloadable'|cannot redeclare builtin|definition of builtin"
@@ -51,7 +52,7 @@ def rename_macro(tree: Tree, name: str) -> Proposal:
         edits += [replace(word, new)] * meant
     in_options = any(edit.file == OPTIONS for edit in edits)
     where = " in the options and the source" if in_options and any(edit.file != OPTIONS for edit in edits) else ""
-    caveat = f"Other kernels that are built with these options must use `{new}` too." if in_options else None
+    caveat = "Other kernels that are built with these options must use the new name too." if in_options else None
     return Proposal("macro-collision", f"Rename the macro `{name}` to `{new}`{where}", edits, caveat)
 
 
@@ -82,10 +83,23 @@ def reserved_word(case: Case) -> Iterator[Proposal]:
         yield _renamed(tree, "main", tree.named("main"))
     if "called object type" in case.first.text:
         yield from _variable_hides_builtin(tree, word)
-    for each in [*tree.reach(word), word.prev, word.prev.prev, word.next]:
-        if each.text in _RESERVED and each.text not in tree.macros and _is_name(tree, each):
-            yield _renamed(tree, each.text, [use for use in tree.named(each.text) if _is_name(tree, use)])
-            return
+    near = [*tree.reach(word), word.prev, word.prev.prev, word.next]
+    near += [each for each in case.first.on_line if each.text not in _SOMETIMES_FREE]
+    suspects = {each.text: each for each in near if each.text not in tree.macros and _is_misused(tree, each)}
+    for name, each in suspects.items():
+        declaration = tree.declaration(each)
+        if declaration and declaration.kind == "typedef":
+            yield from _own_name(case, declaration)
+        elif name in ("true", "false"):
+            yield _renamed(tree, name, tree.named(name), "builtin-redefinition")
+        else:
+            yield _renamed(tree, name, [use for use in tree.named(name) if _is_name(tree, use)])
+
+
+def _is_misused(tree: Tree, word: Word) -> bool:
+    if word.text in ("true", "false"):
+        return is_record(word.parent) and word.prev.text in ("{", ",")
+    return word.text in _RESERVED and _is_name(tree, word)
 
 
 def _renamed(tree: Tree, name: str, words: list[Word], family: str = "reserved-identifier") -> Proposal:
@@ -118,9 +132,9 @@ def _starts_pointer_type(word: Word) -> bool:
     """`half *p` against `half * 2`."""
     name = word.next.next
     if word.text not in _TYPE_WORDS:
-        return name.text in (")", *QUALIFIERS)
+        return name.text == ")"
     in_signature = word.parent.text == "(" and not word.parent.parent and not word.directive
-    return name.text in (")", "*", "", *QUALIFIERS) or word.prev.text in (";", "{", "}") or in_signature
+    return name.text in (")", "*", "", "const", "restrict") or word.prev.text in (";", "{", "}") or in_signature
 
 
 def _ends_type(tree: Tree, word: Word) -> bool:
@@ -185,9 +199,8 @@ def _own_name(case: Case, declaration: Declaration) -> Iterator[Proposal]:
         builtin = _calls_to_the_builtin(case, declaration)
         words = [word for word in words if word not in builtin]
     renamed = _renamed(tree, name, words, "builtin-redefinition")
-    edits: list[Edit] = renamed.edits
-    caveat = renamed.caveat or f"The program keeps using its own `{name}`, which may differ from OpenCL's."
-    yield Proposal(renamed.family, renamed.title, edits, caveat)
+    caveat = renamed.caveat or "The program keeps using its own definition, which may differ from OpenCL's."
+    yield Proposal(renamed.family, renamed.title, renamed.edits, caveat)
 
 
 def _global_uses(tree: Tree, declaration: Declaration) -> list[Word]:
@@ -197,7 +210,7 @@ def _global_uses(tree: Tree, declaration: Declaration) -> list[Word]:
         found = tree.declaration(word)
         is_earlier = word.file is declaration.name.file and word.start < declaration.first.start and not word.directive
         is_condition = word.directive and word.directive.keyword != "define"
-        if found and found.is_global and not is_earlier and not is_condition:
+        if found and (found.is_global or found is declaration) and not is_earlier and not is_condition:
             words.append(word)
     return words
 

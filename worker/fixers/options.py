@@ -33,7 +33,8 @@ _CHANGES_MEANING = re.compile(r"-f(?:un)?signed-char|-fwrapv|-fpack|-fshort|-cl-
 _NEEDS_NEWER = re.compile(
     r"OpenCL C version [\d.]+ does not support|requires OpenCL (?:C )?(?:version )?[23]|OpenCL (?:C )?(?:>= ?)?[23]\.0"
     r"|changes address space of pointer|must reside in constant address space|cannot be declared static|blocks support"
-    r"|(?:function|identifier|type name|call to) '(?:_cl_)?(?:work_group_|atomic_|memory_(?:order|scope)|to_(?:global|local|private)"
+    r"|(?:function|identifier|type name|call to) '(?:_cl_)?(?:work_group_|atomic_|memory_(?:order|scope)"
+    r"|to_(?:global|local|private)"
     r"|get_(?:global|local)_linear_id|get_enqueued_local_size|ctz|popcount|printf|(?:read|write)_pipe|pipe'|enqueue_kernel"
     r"|ndrange_|queue_t|ATOMIC_|NULL'|(?:__)?generic'|get_fence|image[12]d_(?:array_|buffer_)?t)"
     r"|access qualifier '(?:__)?read_write' can ?not be used"
@@ -98,12 +99,12 @@ def _changed(case: Case, option: Option, new: str) -> str:
 
 def _other_versions(case: Case, option: Option) -> Iterator[Proposal]:
     """The version that was meant, if only its spelling is wrong, and then the nearest others."""
-    number = re.search(r"([123])\.?(\d)", option.text)
-    asked = f"{number[1]}.{number[2]}" if number else "2.0"
-    others = ["2.0", "3.0", "1.2", "1.1"] if asked >= "2.0" else ["1.2", "1.1", "3.0"]
     text = case.program.options
     if rest := re.match(r"\s*=?\s*(?i:CL)?\s*[123]\.\d\b", text[option.end :]):
         option = Option(option.text + rest[0], option.start)
+    number = re.search(r"([123])\.?(\d)", option.text)
+    asked = f"{number[1]}.{number[2]}" if number else "2.0"
+    others = ["2.0", "3.0", "1.2", "1.1"] if asked >= "2.0" else ["1.2", "1.1", "3.0"]
     for version in dict.fromkeys([asked, *others]):
         new = f"-cl-std=CL{version}"
         if new != option.text and _builds_empty(case, new):
@@ -129,7 +130,7 @@ def _unknown_option(case: Case, option: Option) -> Iterator[Proposal]:
     for new in meant:
         yield Proposal(family, f"Write `{new[:60]}` for `{shown}`", [], None, _changed(case, option, new), shown)
     if not plain.startswith(("-D", "-U")):
-        caveat = f"Pass `{shown}` only to the compilers that know it."
+        caveat = "Pass such an option only to the compilers that know it."
         if _CHANGES_MEANING.match(plain):
             caveat = f"`{shown}` affects what a kernel computes: check the results without it."
         yield Proposal(family, f"Leave out `{shown}`", [], caveat, _changed(case, option, ""), shown)

@@ -12,6 +12,7 @@ from worker.fixers.proposal import Proposal, listed
 from worker.fixers.types import Type, types_of
 from worker.syntax.edits import Edit, after, before, replace, wrap
 from worker.syntax.language import BITS, integer, is_double
+from worker.syntax.tree import Tree
 from worker.syntax.words import Span, Word
 
 _UNRESOLVED = re.compile(
@@ -66,7 +67,7 @@ def unresolved_overloads(case: Case) -> Iterator[Proposal]:
     outer = {bracket.prev for call in calls for bracket in call.ancestors()}
     items = {call: call.next.items() for call in calls if call not in outer or call.directive}
     types = types_of(case, [item for each in items.values() for item in each])
-    mender = _Mender(uses_double=bool(tree.named("double")))
+    mender = _Mender(tree)
     for call, spans in items.items():
         found = [types.get(span, set()) for span in spans]
         if spans and all(len(each) == 1 for each in found):
@@ -81,8 +82,8 @@ def unresolved_overloads(case: Case) -> Iterator[Proposal]:
 class _Mender:
     """Collects the conversions for several calls, and what the reader should know about them."""
 
-    def __init__(self, uses_double: bool) -> None:
-        self.uses_double = uses_double
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
         self.edits: list[Edit] = []
         self.caveats: dict[str, None] = {}
 
@@ -112,7 +113,7 @@ class _Mender:
             for span in spans:
                 self.edits += wrap(span, f"(__typeof__({common}))(", ")")
             self.caveats[
-                f"In the macro, `{name}` now converts as `+` does: a negative number beside an unsigned one becomes large."
+                f"In the macro, `{name}` converts as `+` does: a negative number beside an unsigned one becomes large."
             ] = None
 
     def _unify(self, name: str, arguments: list[_Argument]) -> Type:
@@ -146,7 +147,7 @@ class _Mender:
 
     def _float(self, arguments: list[_Argument]) -> str:
         """For arguments that leave the precision open, that of the rest of the program."""
-        if self.uses_double and not any(each.type.base == "float" or each.type.width for each in arguments):
+        if self.tree.named("double") and not any(each.type.base == "float" or each.type.width for each in arguments):
             return "double"
         if any(not each.literal and not each.type.is_float and BITS[each.type.base] > 16 for each in arguments):
             self.caveats["An integer is converted to `float`, which is exact only up to 16,777,216."] = None
@@ -155,9 +156,9 @@ class _Mender:
     def _holding_all(self, arguments: list[_Argument], variables: list[_Argument]) -> str:
         vectors = {each.type.base for each in arguments if each.type.width}
         for base in [each.type.base for each in variables] + ["int", "long"]:
-            if base != "bool" and all(each.fits(base) or _holds(base, each.type) for each in arguments):
-                if not vectors or base in vectors:
-                    return base
+            is_possible = base != "bool" and (not vectors or base in vectors)
+            if is_possible and all(each.fits(base) or _holds(base, each.type) for each in arguments):
+                return base
         if vectors:
             base = min(vectors)
             self.caveats[f"Values that `{base}` cannot hold wrap around when they are converted."] = None
@@ -199,7 +200,7 @@ class _Mender:
             and to.base in (*_SUFFIXES, "float", "double")
         ):
             self.edits.append(replace(literal, digits + {"float": ".0f", "double": ".0", **_SUFFIXES}[to.base]))
-        elif _is_operand(span):
+        elif _is_operand(self.tree, span):
             self.edits.append(before(span.first, f"({to.name})"))
         else:
             self.edits += wrap(span, f"({to.name})(", ")")
@@ -211,10 +212,10 @@ def _holds(base: str, other: Type) -> bool:
     return BITS[other.base] + other.is_unsigned <= BITS[base]
 
 
-def _is_operand(span: Span) -> bool:
+def _is_operand(tree: Tree, span: Span) -> bool:
     """Whether a cast before it applies to all of it. A macro or its parameter may stand for any expression."""
     first = span.first
-    if first.directive or first.kind != "name" or first.text.isupper():
+    if first.kind not in ("name", "number") or first.text in tree.macros or tree.is_macro_parameter(first):
         return first.text == "(" and first.partner is span.last
     word = first.next
     while word and word.start <= span.last.start:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from worker.fixers.case import Case
 from worker.fixers.proposal import Proposal, listed
 from worker.syntax.declarations import Declaration, statement_end
-from worker.syntax.edits import Edit, after, before, prepend, replace
+from worker.syntax.edits import Edit, after, before, prepend, remove, replace
 from worker.syntax.language import ASSIGNMENTS, is_double
 from worker.syntax.tree import Tree
 from worker.syntax.words import Span, Word
@@ -17,7 +17,8 @@ _FP64 = re.compile(
 )
 _FP16 = re.compile(
     r"cl_khr_fp16|half precision|'[\w ]*\bhalf\d*\b[^']*'.{0,80}(?:not allowed|cannot be used as the type of a kernel)"
-    r"|(?:type name|identifier|function) '(?:convert_|as_)?half\d+'|function (?:parameter|return value) of type '[\w ]*half'"
+    r"|(?:type name|identifier|function) '(?:convert_|as_)?half\d+'"
+    r"|function (?:parameter|return value) of type '[\w ]*half'"
 )
 _EXTENSION = re.compile(r"requires (cl_\w{1,60})(?: extension)? to be enabled")
 _DOUBLE_CONSTANT = re.compile(r"M_(?:E|LOG2E|LOG10E|LN2|LN10|PI|PI_2|PI_4|1_PI|2_PI|2_SQRTPI|SQRT2|SQRT1_2)")
@@ -107,9 +108,10 @@ def _reinterprets(tree: Tree, changed: set[str]) -> bool:
         while operand.text in ("(", "&"):
             operand = operand.next
         source = tree.declaration(operand)
-        if source and not _involves(tree, source.specifiers, {"void", "char", "uchar"}):
-            if _involves(tree, [star.prev], changed) != _involves(tree, source.specifiers, changed):
-                return True
+        if source is None or _involves(tree, source.specifiers, {"void", "char", "uchar"}):
+            continue
+        if _involves(tree, [star.prev], changed) != _involves(tree, source.specifiers, changed):
+            return True
     return False
 
 
@@ -119,12 +121,14 @@ def _double_as_float(tree: Tree) -> Iterator[Proposal]:
     if _reinterprets(tree, changed):
         return
     edits = [replace(word, new) for word, new in words.items()]
-    caveat = "`float` keeps about 7 digits and ends at 3.4e38, where `double` keeps 16: check that the results are still good enough."
+    caveat = "`float` keeps about 7 digits where `double` keeps 16: check that the results are still good enough."
     extreme = []
     for word in tree.words():
-        if word.kind == "number" and is_double(word.text):
-            edits.append(after(word, "f"))
-            extreme += [word.text] * _is_beyond_float(word.text)
+        if word.kind == "number" and is_double(digits := word.text.rstrip("lL")):
+            edits.append(replace(word, f"{digits}f"))
+            extreme += [word.text] * _is_beyond_float(digits)
+        elif word.text == "long" and word.next.text == "double":
+            edits.append(remove(word))
         elif word.text not in tree.macros and not (word.directive and word.directive.keyword != "define"):
             if _DOUBLE_CONSTANT.fullmatch(word.text):
                 edits.append(after(word, "_F"))

@@ -1,11 +1,13 @@
 """Try the fixers' proposals in turn, error by error, until the program builds."""
 
 import logging
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from worker.fixers import (
     arguments,
@@ -14,6 +16,7 @@ from worker.fixers import (
     fixits,
     hoisting,
     linkage,
+    local_macros,
     names,
     options,
     overloads,
@@ -47,16 +50,26 @@ FIXERS: tuple[Callable[[Case], Iterator[Proposal]], ...] = (
     names.redefined_builtin,
     precision.missing_extension,
     hoisting.misplaced_local,
+    local_macros.local_in_a_macro,
     program_scope.constant_variables,
     linkage.storage_classes,
     arguments.kernel_signature,
     spaces.mismatched_spaces,
     overloads.unresolved_overloads,
-    fixits.suggested_edits,
     options.newer_version,
+    fixits.suggested_edits,
     warnings.warning_as_error,
 )
 """Each looks at the first error and proposes nothing unless that is its kind. The likelier cause comes first."""
+
+_SEVERAL_STEPS = {
+    "address-space-mismatch": "Declare each pointer in the address space that it points into",
+    "builtin-overload-mismatch": "Give the arguments of builtins matching types",
+    "local-variable-scope": "Move the misplaced declarations to an outer scope",
+    "program-scope-variable": "Put the read-only variables in `__constant` memory",
+    "storage-class-unsupported": "Leave out the storage classes",
+}
+"""One title for a family whose steps would each say much the same."""
 
 _log = logging.getLogger(__name__)
 
@@ -78,14 +91,23 @@ def mend(program: Program, failed: Outcome, compiler: Compiler, *, deadline: flo
         return []
     limit = time.monotonic() + MOST_SECONDS
     budget = Budget(compiler, MOST_BUILDS, limit if deadline is None else min(limit, deadline))
-    search, mends = _Search(budget, {identify(program)}), []
+    search, found = _Search(budget, {identify(program)}), []
     with suppress(ExhaustedError):
-        for steps, mended in search.from_each_first_step(Case(program, failed, budget)):
-            mends.append(_describe(steps, program, mended))
-            if len(mends) == MOST_MENDS:
-                break
+        for steps, mended in islice(search.from_each_first_step(Case(program, failed, budget)), MOST_MENDS):
+            found.append((steps, mended))
             budget.builds = min(budget.builds, _BUILDS_FOR_AN_ALTERNATIVE)
-    return mends
+    return [
+        _describe(steps, program, mended)
+        for steps, mended in found
+        if not any(_is_detour(steps, other) for other, _ in found)
+    ]
+
+
+def _is_detour(steps: tuple[Proposal, ...], other: tuple[Proposal, ...]) -> bool:
+    """Whether a fix does all that another does, and more."""
+    has_more_steps = {step.title for step in steps} > {step.title for step in other}
+    has_more_families = {step.family for step in steps} > {step.family for step in other}
+    return has_more_steps or (has_more_families and steps[0].family == "cl-std-unsupported")
 
 
 @dataclass(slots=True)
@@ -141,25 +163,29 @@ def _applied(program: Program, proposal: Proposal) -> Program:
 def _is_progress(case: Case, following: Case) -> bool:
     if following.outcome.state != "failed":
         return False
-    if case.truncated or not case.first.file:
-        return (
-            case.program.options != following.program.options
-            or _key(case.first) != _key(following.first)
-            or (case.first.offset < following.first.offset)
-        )
     key = _key(case.first)
+    if not case.first.file:  # The next option may be refused in the very same words.
+        return case.program.options != following.program.options or key != _key(following.first)
+    if case.truncated and following.first.offset > case.first.offset:
+        return True
     return Counter(map(_key, following.errors))[key] < Counter(map(_key, case.errors))[key]
 
 
 def _key(error: Error) -> tuple[str, ...]:
     """What stays the same while edits elsewhere move an error about."""
-    return (error.text, *(word.text for word in error.on_line))
+    return (re.sub(r"version [\d.]+", "", error.text), *(word.text for word in error.on_line))
 
 
 def _describe(steps: tuple[Proposal, ...], original: Program, mended: Program) -> Mend:
-    first, *rest = dict.fromkeys(step.title for step in steps)
-    titles = [first, *(title[0].lower() + title[1:] for title in rest[:3])]
-    titles += [f"and {len(rest) - 3} more"] * (len(rest) > 3)
-    caveats = dict.fromkeys(step.caveat for step in steps if step.caveat)
-    families = list(dict.fromkeys(step.family for step in steps))
-    return Mend("; ".join(titles), families, mended, diff(original, mended), " ".join(caveats) or None)
+    by_family: dict[str, dict[str, None]] = {}
+    for step in steps:
+        by_family.setdefault(step.family, {})[step.title] = None
+    first, *rest = (
+        title
+        for family, titles in by_family.items()
+        for title in ([_SEVERAL_STEPS[family]] if len(titles) > 1 and family in _SEVERAL_STEPS else titles)
+    )
+    parts = [first, *(title[0].lower() + title[1:] for title in rest[:3])]
+    parts += [f"and {len(rest) - 3} more"] * (len(rest) > 3)
+    caveat = " ".join(dict.fromkeys(step.caveat for step in steps if step.caveat))
+    return Mend("; ".join(parts), list(by_family), mended, diff(original, mended), caveat or None)

@@ -14,7 +14,7 @@ from worker.fixers.proposal import Proposal, listed
 from worker.fixers.types import pointer_space, types_of
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import Edit, after, before, edited, remove, replace
-from worker.syntax.language import KERNEL, SPACES
+from worker.syntax.language import KERNEL
 from worker.syntax.tree import Tree
 from worker.syntax.words import Span, Word
 
@@ -151,7 +151,7 @@ def _parameters(case: Case, places: list[Word]) -> Iterator[Proposal]:
         if len(wanted) == 1:
             edits += [edit for function in tree.functions(name) for edit in _retype(tree, function, *wanted)]
         elif wanted:
-            edits += _copies(tree, name, by_call)
+            edits += _copies(tree, name, by_call, pointers[name])
             copied.append(name)
     title = f"Give the pointer parameters of {listed(ready)} the address space of their arguments"
     caveat = f"{listed(copied)} is called with pointers of several address spaces, so it has a copy for each."
@@ -206,14 +206,14 @@ def _retype(tree: Tree, function: Declaration, signature: Signature) -> list[Edi
     return edits
 
 
-def _copies(tree: Tree, name: str, by_call: dict[Word, set[Signature]]) -> list[Edit]:
+def _copies(tree: Tree, name: str, by_call: dict[Word, set[Signature]], declared: dict[int, str]) -> list[Edit]:
     """One function for each signature. Where a macro's one call needs several, they are overloads of one name."""
     wanted = sorted({signature for each in by_call.values() for signature in each})
     overloaded = any(len(each) > 1 for each in by_call.values())
     names = {
         signature: name
         if overloaded or signature == wanted[0]
-        else tree.fresh("_".join([name, *(SPACES[space] for _, space in signature)]))
+        else tree.fresh("_".join([name, *(space or "private" for space in (declared | dict(signature)).values())]))
         for signature in wanted
     }
     edits = [replace(call, names[min(each)]) for call, each in by_call.items() if names[min(each)] != name]

@@ -13,7 +13,8 @@ from worker.syntax.language import BITS, FLOATS, QUALIFIERS, SPACES
 from worker.syntax.words import Span
 
 _ANSWER = re.compile(
-    r"passing '(?P<type>[^']{1,200})'(?: \(aka '(?P<aka>[^']{1,200})'\))?(?: \((?P<vector>vector of \d+ '[^']{1,40}')[^)]{0,9}\))?"
+    r"passing '(?P<type>[^']{1,200})'(?: \(aka '(?P<aka>[^']{1,200})'\))?"
+    r"(?: \((?P<vector>vector of \d+ '[^']{1,40}')[^)]{0,9}\))?"
     r" to parameter of incompatible type '[\w ]{0,20}struct cltriage_(?P<index>\d{1,6})'"
 )
 _MOST_QUESTIONS = 400
@@ -69,7 +70,7 @@ def pointer_space(text: str) -> str:
 
 
 def types_of(case: Case, spans: list[Span]) -> dict[Span, set[Type]]:
-    """The types of each expression: none where it is not compiled, several where a macro is expanded in several ways."""
+    """The types of each expression: none where it is not compiled, and maybe several in a macro."""
     spans = spans[:_MOST_QUESTIONS]
     answers, truncated = _ask(case, spans)
     if truncated:

@@ -4,6 +4,8 @@ import re
 
 from app.classifiers import compiler_messages, diagnose_build, same_failure
 from worker.program import Outcome, Program
+from worker.syntax.declarations import Declaration
+from worker.syntax.tree import Tree
 
 _HARMLESS = re.compile(r"unused|set but not used|empty body|no effect")
 _INCIDENTAL = re.compile(r"\S*[/\\]\S*|\w+\.cl(?::\d+)*|0x[0-9a-f]+|; did you mean.*")
@@ -16,6 +18,9 @@ class Failure:
         self.state = outcome.state
         self.errors, self.warnings = _messages(outcome.log)
         self.diagnosis = diagnose_build(outcome.log, options=program.options)
+        self.is_in_the_source = outcome.state == "failed" and any(
+            message.line and message.severity == "error" for message in compiler_messages(outcome.log)
+        )
         self.plain_log = _INCIDENTAL.sub("", outcome.log)
 
     def is_repeated(self, program: Program, outcome: Outcome) -> bool:
@@ -33,6 +38,22 @@ class Failure:
             return same_failure(self.diagnosis, diagnosis)
         is_alike = bool(errors) or self.state == "crashed" or _INCIDENTAL.sub("", outcome.log) == self.plain_log
         return is_alike and not diagnosis.findings
+
+
+def suspects(tree: Tree, log: str) -> set[Declaration]:
+    """The function that holds the first error; or those that the log names, each with one chain of its callers."""
+    first = next((message for message in compiler_messages(log) if message.severity == "error"), None)
+    if first and first.line:
+        word = tree.source.word_from(tree.source.offset(first.line, first.column or 1))
+        return {function} if word and (function := tree.function_around(word)) else set()
+    found = [each for name in dict.fromkeys(re.findall(r"\w+", log)) for each in tree.functions(name)]
+    seen = set(found)
+    for function in found:
+        callers = [each for call in tree.calls(function.name.text)[:20] if (each := tree.function_around(call))]
+        if callers and (caller := max(callers, key=tree.is_kernel)) not in seen:
+            seen.add(caller)
+            found.append(caller)
+    return seen
 
 
 def _messages(log: str) -> tuple[list[str], list[str]]:

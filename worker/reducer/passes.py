@@ -6,7 +6,7 @@ import string
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from worker.syntax.declarations import is_record
+from worker.syntax.declarations import Declaration, is_record
 from worker.syntax.edits import Edit, replace
 from worker.syntax.language import KERNEL, QUALIFIERS, STATEMENTS
 from worker.syntax.options import Option
@@ -62,12 +62,12 @@ def comments(tree: Tree) -> list[Cut]:
     ]
 
 
-def bodies(tree: Tree) -> list[Cut]:
-    """The contents of each function. One that returns a value becomes a prototype."""
+def bodies(tree: Tree, spared: set[Declaration]) -> list[Cut]:
+    """The contents of each function but those spared. One that returns a value becomes a prototype."""
     return [
         _erase(each.body, each.body.partner, "{}" if each.specifiers[-1].text == "void" else ";")
         for each in tree.declarations
-        if each.body and not each.body.directive and each.body.next is not each.body.partner
+        if each not in spared and each.body and not each.body.directive and each.body.next is not each.body.partner
     ]
 
 
@@ -232,7 +232,7 @@ INSIDE_STATEMENTS: tuple[Callable[[Tree], list[Cut]], ...] = (
 
 def single_words(tree: Tree) -> list[Cut]:
     """Last, one at a time: qualifiers, attributes, casts and parentheses, and variables for a number."""
-    cuts = []
+    cuts = [[replace(each.specifiers[-1], "void")] for each in tree.declarations if each.body]
     for word in _code(tree):
         declaration = tree.declaration(word)
         if word.text in (*QUALIFIERS, "static", "inline", "unsigned", "-", "!", "~", "return") or word.kind == "stray":

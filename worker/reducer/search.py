@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from worker.program import Compiler, Outcome, Program
 from worker.reducer import passes
-from worker.reducer.failure import Failure
+from worker.reducer.failure import Failure, suspects
 from worker.reducer.layout import inline_headers, laid_out
 from worker.reducer.passes import Cut
 from worker.syntax.edits import apply
@@ -18,6 +18,8 @@ from worker.syntax.tree import Tree, is_too_dense
 MOST_BUILDS = 5000
 MOST_SECONDS = 120.0
 _DEEPEST = 32
+_SMALLEST = "__kernel void k() {}\n"
+_STOP = "cltriage_stops_here"
 _KERNEL = re.compile(r"(?i)kernel")
 
 
@@ -39,7 +41,7 @@ def reduce(
     """
     if failed.state not in ("failed", "crashed") or is_too_dense(program):
         return program
-    search = _Search(program, Failure(program, failed), compiler, progress, deadline or time.monotonic() + MOST_SECONDS)
+    search = _Search(program, failed, compiler, progress, deadline or time.monotonic() + MOST_SECONDS)
     with suppress(_StopError):
         search.run()
     return search.best
@@ -49,13 +51,15 @@ class _Search:
     def __init__(
         self,
         program: Program,
-        failure: Failure,
+        failed: Outcome,
         compiler: Compiler,
         progress: Callable[[Program], None] | None,
         deadline: float,
     ) -> None:
         self.best = program
-        self.failure = failure
+        self.log = failed.log
+        self.failure = Failure(program, failed)
+        self.stops_early = False
         self.compiler = compiler
         self.progress = progress
         self.deadline = deadline
@@ -64,13 +68,20 @@ class _Search:
         self._parsed: tuple[Program, Tree] | None = None
 
     def run(self) -> None:
+        self.stops_early = self.failure.is_in_the_source
+        if self.stops_early and not self.failure.is_repeated(self.best, self.build(self.best)):
+            self.stops_early = False
+        if not self.failure.is_in_the_source:
+            self.attempt(Program(_SMALLEST, self.best.options))
         self.attempt(inline_headers(self.best))
-        self.drop_options()
+        self.cut(passes.bodies(self.tree, suspects(self.tree, self.log)))
         self.cut(passes.comments(self.tree))
-        self.cut(passes.bodies(self.tree))
+        self.cut(passes.unreferenced(self.tree, self.needs_kernel))
+        self.cut(passes.bodies(self.tree, set()))
         while True:
             previous = self.best
             self.statements()
+            self.attempt(laid_out(self.best))
             for find in passes.INSIDE_STATEMENTS:
                 self.cut(find(self.tree))
             self.drop_options()
@@ -107,7 +118,8 @@ class _Search:
 
     def cut(self, cuts: list[Cut], *, one_by_one: bool = False) -> None:
         """Make as many of these cuts as can be made: all at once, or else each half, the later half first."""
-        base, made = self.best, []
+        base = self.best
+        made: Cut = []
         waiting = [[each] for each in cuts] if one_by_one else [cuts] * bool(cuts)
         while waiting:
             group = waiting.pop()
@@ -125,12 +137,23 @@ class _Search:
         if key in self.tried or program == self.best or (self.needs_kernel and not _KERNEL.search(program.source)):
             return False
         self.tried.add(key)
-        if not self.failure.is_repeated(program, self.compiler.build(program)):
+        outcome = self.build(program)
+        if not self.failure.is_repeated(program, outcome):
             return False
-        self.best = program
+        self.best, self.log = program, outcome.log
         if self.progress:
             self.progress(program)
         return True
+
+    def build(self, program: Program) -> Outcome:
+        """A candidate that has lost the error would go on to code generation, which costs a hundred times as much.
+
+        So where the error is the front end's, every candidate ends in an `#error`, which is taken out of the log.
+        """
+        if not self.stops_early:
+            return self.compiler.build(program)
+        outcome = self.compiler.build(replace(program, source=f"{program.source}\n\n#error {_STOP}\n"))
+        return replace(outcome, log="".join(line for line in outcome.log.splitlines(True) if _STOP not in line))
 
     def check(self) -> None:
         if len(self.tried) >= MOST_BUILDS or time.monotonic() > self.deadline:

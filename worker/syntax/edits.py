@@ -46,8 +46,8 @@ def remove(what: Word | Span) -> Edit:
     file, start, end = first.file, first.start, last.end
     while file.name != OPTIONS and file.text[end : end + 1] in (" ", "\t"):
         end += 1
-    if not first.directive and starts_line(first) and file.text.startswith(file.newline, end):
-        start, end = start - len(file.indent(first)), end + len(file.newline)
+    if not first.directive and starts_line(first) and file.text.startswith(("\r", "\n"), end):
+        start, end = start - len(file.indent(first)), file.line_range(last.line)[1]
     return Edit(file.name, start, end, "")
 
 

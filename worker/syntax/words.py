@@ -154,8 +154,18 @@ class File:
                 directive.parameters = [word.text for word in head[1:] if word.kind == "name"]
             self.words += head
             tokens = tokens[len(head) :]
-        directive.body = _Chain(self, directive).extend(tokens)
+        directive.body = _Chain(self, directive).extend(self._pasted(tokens))
         self.words += directive.body
+
+    def _pasted(self, tokens: list[Token]) -> Iterator[Token]:
+        """`add_ ## T` is one name, and neither half is a name of its own."""
+        first = 0
+        for index, token in enumerate(tokens):
+            if token.text == "##" or (index + 1 < len(tokens) and tokens[index + 1].text == "##"):
+                continue
+            start = tokens[first].start
+            yield token if first == index else Token("name", self.text[start : token.start + len(token.text)], start)
+            first = index + 1
 
     @cached_property
     def line_starts(self) -> list[int]:
