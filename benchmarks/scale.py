@@ -1,7 +1,7 @@
 """What requests cost with 1,000,000 reports in 50,000 issues, beside 10,000 in 500. The goal is at most twice.
 
 Two servers run side by side and take turns at each request, over HTTP. At full size, seeding takes many minutes and
-about 6 GB; with --keep, a later run uses the same stores again.
+about 3.5 GB; with --keep, a later run uses the same stores again.
 """
 
 import argparse

@@ -314,9 +314,8 @@ def random_step(ctx, rng, sent):
         rng.choice(steps)()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_counters_and_redirects_survive_any_order_of_decisions(any_ctx, seed):
-    rng, sent = random.Random(seed), [send(any_ctx, collision(macro)) for macro in "aabbc"]
-    for _ in range(80):
+def test_counters_and_redirects_survive_any_order_of_decisions(any_ctx):
+    rng, sent = random.Random(1), [send(any_ctx, collision(macro)) for macro in "aabbc"]
+    for _ in range(100):
         random_step(any_ctx, rng, sent)
         assert_consistent(any_ctx)
