@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from app import __version__
 from app.classifiers.model import Diagnosis, Platform
 from worker.program import Program
-from worker.records import Record
+from worker.records import Record, dump
 
 State = Literal["queued", "running", "done", "failed"]
 Verdict = Literal["reproduced", "fails", "builds", "crashed", "timeout", "unavailable"]
@@ -88,11 +88,12 @@ class Change(Record):
     caveat: str | None = None
     headers: list[str] = field(default_factory=list)
     """The names of the headers that it changes."""
+    id: str = ""
+    """The same for the same program, whichever target led to it. Hashed once, where the change is made."""
 
-    @property
-    def id(self) -> str:
-        """The same for the same program, whichever target led to it."""
-        return digest(asdict(self.program))[:16]
+    def __post_init__(self) -> None:
+        if not self.id:
+            object.__setattr__(self, "id", digest(dump(self.program))[:16])
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,7 +61,8 @@ class Runner:
     def warm(self, target_id: str) -> str | None:
         """Have a target's sandbox ready for its next job. Returns why it could not be started, if so."""
         try:
-            self._pools[self._toolchain(target_id).target.id].warm()
+            toolchain = self._toolchain(target_id)
+            self._pools[toolchain.target.id].warm()
         except (SandboxError, OSError) as error:
             return redact(str(error))
         return None

@@ -22,7 +22,7 @@ class WorkerSettings:
     """How long a job may go on trying fixes or reducing."""
 
     build_memory_mb: int = 1024
-    """The memory that a build may take beyond what its warm compiler holds, in MiB."""
+    """The memory that a build may take beyond what its warm compiler holds, in MiB. PoCL needs 300 at least."""
 
     compiler_idle_seconds: float = 900
     """How long an unused compiler is kept warm."""

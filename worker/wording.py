@@ -45,7 +45,8 @@ def untested(request: Request, builds: Sequence[Build]) -> str | None:
         return None
     name = f" ({DRIVER_NAMES[request.driver]})" if request.driver in DRIVER_NAMES else ""
     emulated = ", only on an emulation of it" if any(build.emulated for build in theirs) else ""
-    stands = " The diagnosis from your log stands." if request.reported else ""
+    confirmed = any(build.verdict == "reproduced" for build in theirs)
+    stands = " The diagnosis from your log stands." if request.reported and not confirmed else ""
     return f"Not tested on your compiler{name}{emulated}.{stands}"
 
 

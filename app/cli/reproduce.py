@@ -2,12 +2,24 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, Diagnosis, InputError, check_text, decode, diagnose
+from app.classifiers import (
+    MAX_KERNEL_BYTES,
+    MAX_TEXT_BYTES,
+    Catalog,
+    CatalogError,
+    Diagnosis,
+    InputError,
+    check_text,
+    decode,
+    diagnose,
+    load_catalog,
+)
 from app.cli.errors import CommandError
 from app.cli.reproduction_text import render
 from app.cli.terminal import write
@@ -43,10 +55,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print each kernel's reproduction. All input is read first, so a mistake in it costs no build."""
-    requests = _requests(args)
+    catalog = _catalog()
+    requests = _requests(args, catalog)
     settings = from_env(WorkerSettings)
     failed = 0
-    with Runner(replace(settings, targets=()) if args.target else settings) as runner:
+    with Runner(replace(settings, targets=()) if args.target else settings, catalog=catalog) as runner:
         targets = _targets(runner, args.target, requests[0][1])
         for place, (name, request, notes) in enumerate(requests):
             result = _reproduce(runner, request, targets)
@@ -63,7 +76,15 @@ def run(args: argparse.Namespace) -> int:
     return 1 if args.check and failed else 0
 
 
-def _requests(args: argparse.Namespace) -> list[tuple[str | None, Request, list[str]]]:
+def _catalog() -> Catalog:
+    folder = os.environ.get("CLTRIAGE_FAMILIES_DIR")
+    try:
+        return load_catalog(Path(folder) if folder else None)
+    except CatalogError as error:
+        raise CommandError(str(error)) from None
+
+
+def _requests(args: argparse.Namespace, catalog: Catalog) -> list[tuple[str | None, Request, list[str]]]:
     """For each kernel its name, what to build, and notes on its headers."""
     if not args.kernels and not args.log:
         raise CommandError("give a kernel, or a log with --log.")
@@ -73,7 +94,7 @@ def _requests(args: argparse.Namespace) -> list[tuple[str | None, Request, list[
         if not folder.is_dir():
             raise CommandError(f"-I {folder}: there is no such folder.")
     text = _read(args.log, "paste", MAX_TEXT_BYTES) if args.log else ""
-    diagnosis = diagnose(text, options=args.options) if text else Diagnosis("no-failure")
+    diagnosis = diagnose(text, options=args.options, catalog=catalog) if text else Diagnosis("no-failure")
     requests = []
     for name in list(_kernel_files(args.kernels)) or [None]:
         kernel = _read(name, "kernel", MAX_KERNEL_BYTES) if name else None

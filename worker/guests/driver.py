@@ -10,7 +10,7 @@ from typing import Any
 
 from worker.guests.files import Files, to_bytes
 from worker.logs import clip
-from worker.sandbox import linux
+from worker.sandbox import landlock, linux
 
 _WARM_UP = b"__kernel void warm(__global float *a) { a[get_global_id(0)] = sqrt(a[0]); }"
 _MAX_LOG = 256 << 10
@@ -79,6 +79,8 @@ class Driver:
 
     def _can_link(self, program: Any) -> bool:
         """PoCL runs the system's linker and aborts if that fails, as on a machine without one. So try in a fork."""
+        if landlock.abi() < 2:  # It also moves the result to another folder, which the first Landlock never allows.
+            return False
         if (pid := os.fork()) == 0:
             status = 1
             try:
