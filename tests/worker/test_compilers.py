@@ -110,6 +110,11 @@ def test_a_source_without_a_kernel_builds(target):
     assert compiler(target).build(Program("int twice(int x) { return 2 * x; }")).state == "built"
 
 
+def test_a_stored_nul_reaches_the_compiler_as_one():
+    outcome = compiler("oclgrind").build(Program(GOOD + "\u2400", "-Werror"))
+    assert "null character" in outcome.log
+
+
 BAD_FOR_THE_BACK_END = 'int lane(void) __asm__("llvm.amdgcn.workitem.id.x");\n' + GOOD.replace("1", "lane()")
 
 

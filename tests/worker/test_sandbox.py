@@ -14,6 +14,7 @@ import pytest
 
 from tests.support.compilers import USERS, eventually, is_running, needs_sandbox
 from worker.sandbox.child import ChildEndedError
+from worker.sandbox.folders import PREFIX
 from worker.sandbox.launch import Host
 from worker.sandbox.spec import MIB, Limits, SandboxError, Spec
 from worker.targets.toolchain import base_environment
@@ -252,6 +253,20 @@ def test_nothing_outlives_a_runner_that_is_killed(lift):
     assert is_running(grandchild) == (lift == "cleanup")
     if lift == "cleanup":
         os.kill(grandchild, signal.SIGKILL)
+
+
+def test_a_new_host_removes_only_abandoned_folders(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    spec = Spec("tests.support.rogue", environment=base_environment())
+    with contextlib.closing(Host(spec)):
+        (living,) = tmp_path.iterdir()
+        abandoned, new, foreign = (tmp_path / name for name in (f"{PREFIX}old", f"{PREFIX}new", "other"))
+        for folder in (abandoned, new, foreign):
+            (folder / "scratch").mkdir(parents=True)
+        for folder in (living, abandoned, foreign):
+            os.utime(folder, (0, 0))
+        Host(spec).close()
+        assert set(tmp_path.iterdir()) == {living, new, foreign}
 
 
 def test_a_guest_that_cannot_start_says_why():

@@ -18,7 +18,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from worker.sandbox import confine, linux
+from worker.sandbox import confine, folders, linux
 from worker.sandbox.spec import Guest, Spec
 
 MAX_MESSAGE = 1 << 16
@@ -86,6 +86,8 @@ def _serve(control: socket.socket, root: Path) -> None:
 def main() -> None:
     """Serve the runner until it goes."""
     root = Path(sys.argv[1])
+    folders.claim(root)
+    folders.sweep(root.parent)
     linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
     try:
         with contextlib.suppress(ConnectionError):

@@ -13,6 +13,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+from worker.sandbox import folders
 from worker.sandbox.child import START_SECONDS, Child
 from worker.sandbox.spec import SandboxError, Spec
 
@@ -25,7 +26,7 @@ class Host:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._lock = threading.Lock()
-        self._root = tempfile.mkdtemp(prefix="cltriage-")
+        self._root = tempfile.mkdtemp(prefix=folders.PREFIX)
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._control.settimeout(START_SECONDS)
         with theirs, tempfile.TemporaryFile() as printed:

@@ -14,6 +14,7 @@ from typing import Any
 from app import __version__
 from worker import guests
 from worker.model import digest
+from worker.sandbox import folders
 from worker.targets import drivers
 from worker.targets.config import Installation
 from worker.targets.toolchain import stamp
@@ -48,7 +49,7 @@ def _lasting(answer: Answer) -> bool:
 
 
 def _ask(installation: Installation) -> Answer:
-    with tempfile.TemporaryDirectory(prefix="cltriage-") as folder:
+    with tempfile.TemporaryDirectory(prefix=folders.PREFIX) as folder:
         try:
             done = subprocess.run(
                 [sys.executable, "-I", "-m", "worker.guests.driver"],
