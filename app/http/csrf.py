@@ -17,9 +17,11 @@ def refuse_cross_site(request: Request) -> None:
     site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
     if site is not None:
         allowed = site in ("same-origin", "none")
-    else:
+    elif origin is not None:
         hosts = (request.headers.get("host", "").lower(), urlsplit(base_url(request)).netloc)
-        allowed = origin is None or origin.partition("://")[2] in filter(None, hosts)
+        allowed = origin.partition("://")[2] in filter(None, hosts)
+    else:
+        return
     if not allowed:
         raise Problem(403, "This request came from another site, so it was refused. Send it from this site's own page.")
 

@@ -15,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from app.server.logs import JsonFormatter, TextFormatter
 from app.services import reading
 from benchmarks.serving import CLTRIAGE, environment
+from tests.support import compilers
 from tests.support.api import API, build_log, editor, problem, submit
 from tests.support.server import bearer, client_of, eventually, serve
 
@@ -166,6 +167,7 @@ def test_a_bad_setting_is_named_without_a_traceback(tmp_path, setting):
 
 
 def test_doctor_passes_a_default_installation(tmp_path):
+    compilers.toolchain("pocl")
     result = cltriage(tmp_path, "doctor", "--json")
     checks = {check["name"]: check for check in json.loads(result.stdout)}
     assert {"database", "sandbox", "targets", "broker", "trackers"} <= set(checks)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import needs
+from tests.support import compilers, needs
 from tests.support.api import API, editor, submit
 from tests.support.server import eventually, serve
 
@@ -99,6 +99,7 @@ def test_twenty_reports_at_once_are_one_issue_and_another_macro_is_another(http)
 
 
 def test_a_kernel_alone_is_built_diagnosed_mended_and_reduced(http):
+    compilers.toolchain("pocl")
     served = eventually(lambda: (found := http.get(f"{API}/targets").json())["items"] and found)
     assert "pocl" in {target["driver"] for target in served["items"]}
     report = http.post(f"{API}/reports", json={"kernel": LOCAL_IN_IF}).json()
