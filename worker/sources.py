@@ -5,7 +5,7 @@ import re
 _KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{}]{0,300}?\bvoid\s+\w+\s*\(")
 _LITERAL = re.compile(
     r"""
-      (?P<skipped>/\*.*?(?:\*/|\Z)|//[^\n]*+|\#[^\n"']*+(?=\n)|'(?:\\.|[^'\\\n])')
+      (?P<skipped>/\*.*?(?:\*/|\Z)|//[^\n]*+|\#[^\n"']*+|'(?:\\.|[^'\\\n])')
     | (?:u8|[uUL])?R"(?P<mark>[^\s()\\"]{0,16})\((?P<raw>.*?)(?:\)(?P=mark)"|\Z)
     | (?P<prefix>[rRbBfF]{1,2}|u8|[uUL])?
       (?: (?P<triple>\"\"\"|''')(?P<long>.*?)(?:(?<!\\)(?P=triple)|\Z)
@@ -19,7 +19,7 @@ _BETWEEN_PIECES = re.compile(r"(?:[\s+,\\]|<<|/\*.*?\*/|//[^\n]*+|#[^\n]*+|;\s*+
 _ESCAPE = re.compile(r"\\(\r?\n|x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "v": "\v", "\n": "", "\r\n": "", "\\": "\\", '"': '"', "'": "'"}
 _FENCED = re.compile(r"\A\s*+```[\w+ -]*+\r?\n(.*?)^```\s*+\Z", re.DOTALL | re.MULTILINE)
-_STRINGIFIED = re.compile(r"\A[^(){}]{0,300}?\b\w*STRINGI[FZ]\w*\s*\((.*)\)\s*+;?\s*+\Z", re.DOTALL)
+_STRINGIFIED = re.compile(r"\A[^(){}#]{0,300}?\b\w*STRINGI[FZ]\w*\s*\((.*)\)\s*+;?\s*+\Z", re.DOTALL)
 _PRINTED = re.compile(r"(?im)^[^\w\n]{0,40}(?:(?:opencl|kernel|program) )?source(?: code)?(?: was| is)?[^\w\n]{0,40}\n")
 _PRINTED_END = re.compile(r"(?im)^(?:[-=*#]{3,} ?(?:build log|end\b|log\b)|[-=]{3,}\s*$|(?:program )?build log\b|```)")
 _NUMBERED = re.compile(r"(?m)^ {0,6}(\d{1,6})(?:[:|] ?|\t| |$)")
@@ -37,11 +37,13 @@ def unwrap(kernel: str) -> str:
         return kernel
     outside, texts = _literals(kernel)
     sources = [text for text in texts if _KERNEL.search(text)]
-    return "\n".join(sources) if sources and not _KERNEL.search(outside) else kernel
+    return "\n".join(sources) if sources and not _KERNEL.search(outside.lower()) else kernel
 
 
 def extract(log: str) -> str | None:
     """The kernel that a log prints under a heading such as Boost.Compute's `--- source ---`, or None."""
+    if "void" not in log:
+        return None
     log = log.replace("\r\n", "\n")
     headings = [heading for _, heading in zip(range(20), _PRINTED.finditer(log), strict=False)]
     for heading, following in zip(headings, [*headings[1:], None], strict=False):

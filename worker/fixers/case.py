@@ -85,7 +85,7 @@ class Case:
     @cached_property
     def tree(self) -> Tree:
         """The program's syntax."""
-        return Tree(self.program)
+        return Tree(self.program, self.compiler.check)
 
     @cached_property
     def errors(self) -> list[Error]:

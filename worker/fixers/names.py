@@ -192,6 +192,8 @@ def redefined_builtin(case: Case) -> Iterator[Proposal]:
 
 def _own_name(case: Case, declaration: Declaration) -> Iterator[Proposal]:
     tree, name = case.tree, declaration.name.text
+    if name.lower().startswith("my_"):  # Renaming did not help: the program clashes with itself.
+        return
     words = _global_uses(tree, declaration)
     if declaration.kind == "function":
         if not any(function.body for function in tree.functions(name)):

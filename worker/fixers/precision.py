@@ -103,16 +103,23 @@ def _reinterprets(tree: Tree, changed: set[str]) -> bool:
             ]
             if len({word.text in changed for word in members}) > 1:
                 return True
-    for star in (word for word in tree.words() if word.text == "*" and word.next.text == ")"):
-        operand = star.next.next
+    for cast in (word for word in tree.words() if _ends_pointer_cast(tree, word)):
+        operand = cast.next
         while operand.text in ("(", "&"):
             operand = operand.next
         source = tree.declaration(operand)
         if source is None or _involves(tree, source.specifiers, {"void", "char", "uchar"}):
             continue
-        if _involves(tree, [star.prev], changed) != _involves(tree, source.specifiers, changed):
+        if _involves(tree, list(cast.partner.through(cast)), changed) != _involves(tree, source.specifiers, changed):
             return True
     return False
+
+
+def _ends_pointer_cast(tree: Tree, word: Word) -> bool:
+    if word.text != ")" or word.prev.text == "*":
+        return word.text == ")"
+    alias = tree.declaration(word.prev)
+    return bool(alias and alias.kind == "typedef" and alias.stars)
 
 
 def _double_as_float(tree: Tree) -> Iterator[Proposal]:

@@ -56,12 +56,22 @@ def set_space(tree: Tree, declaration: Declaration, space: str) -> list[Edit]:
     """Make a pointer point into a space. One of several in a declaration is split off first, to change next time."""
     if len(declaration.group) > 1:
         return split_declaration(declaration)
-    last = declaration.specifiers[-1]
-    alias = next((each for each in tree.globals.get(last.text, []) if each.kind == "typedef" and each.stars), None)
-    if alias and not declaration.stars and not declaration.is_array:
-        kept = [word.text for word in alias.specifiers if word.text != "typedef" and not tree.space([word])]
-        return [replace(last, " ".join([*_keyword(tree, space).split(), *kept, "*" * len(alias.stars)]))]
+    if (
+        not declaration.stars
+        and not declaration.is_array
+        and (edits := _spell_out(tree, declaration.specifiers[-1], space))
+    ):
+        return edits
     return _set_specifiers(tree, declaration.specifiers, space)
+
+
+def _spell_out(tree: Tree, name: Word, space: str) -> list[Edit]:
+    """Write a pointer's typedef out in this one place, since its other uses may be right."""
+    alias = tree.declaration(name)
+    if not alias or alias.kind != "typedef" or not alias.stars:
+        return []
+    kept = [word.text for word in alias.specifiers if word.text != "typedef" and not tree.space([word])]
+    return [replace(name, " ".join([*_keyword(tree, space).split(), *kept, "*" * len(alias.stars)]))]
 
 
 def _keyword(tree: Tree, space: str) -> str:
@@ -79,6 +89,8 @@ def _set_specifiers(tree: Tree, specifiers: list[Word], space: str) -> list[Edit
 
 def _casts(tree: Tree, word: Word, declared: str) -> list[Word]:
     """The opening parenthesis of the pointer cast at this word, or of the one in its macro."""
+    if word.text == "(" and word.next.next is word.partner and _spell_out(tree, word.next, ""):
+        return [word]
     casts = [
         each
         for each in tree.reach(word)
@@ -89,6 +101,8 @@ def _casts(tree: Tree, word: Word, declared: str) -> list[Word]:
 
 
 def _set_cast(tree: Tree, cast: Word, space: str) -> list[Edit]:
+    if cast.next.next is cast.partner:
+        return _spell_out(tree, cast.next, space)
     return _set_specifiers(tree, [word for word in cast.through(cast.partner) if word.kind == "name"], space)
 
 
@@ -143,7 +157,7 @@ def _parameters(case: Case, places: list[Word]) -> Iterator[Proposal]:
             for index in pointers[call.text]
             if index < len(items)
         }
-        if any(items[index] in types for index in passed) or not call.directive:
+        if any(items[index] in types for index in passed) or not (call.directive or case.truncated):
             signatures[call.text][call] = _signatures(passed, pointers[call.text], generic)
     edits, copied = [], []
     for name, by_call in signatures.items():

@@ -5,7 +5,7 @@ every macro, typedef and `#if`, which no reading of the unpreprocessed source co
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from worker.fixers.case import Case
 from worker.syntax.edits import apply, prepend, wrap
@@ -74,6 +74,9 @@ def types_of(case: Case, spans: list[Span]) -> dict[Span, set[Type]]:
     spans = spans[:_MOST_QUESTIONS]
     answers, truncated = _ask(case, spans)
     if truncated:
+        unlimited, truncated = _ask(case, spans, " -ferror-limit=0")
+        if unlimited and not truncated:
+            return unlimited
         for start in range(0, min(len(spans), 4 * _QUESTIONS_WITHIN_ERROR_LIMIT), _QUESTIONS_WITHIN_ERROR_LIMIT):
             answers |= _ask(case, spans[start : start + _QUESTIONS_WITHIN_ERROR_LIMIT])[0]
         # Expansions that the compiler never came to may have other types.
@@ -81,7 +84,7 @@ def types_of(case: Case, spans: list[Span]) -> dict[Span, set[Type]]:
     return answers
 
 
-def _ask(case: Case, spans: list[Span]) -> tuple[dict[Span, set[Type]], bool]:
+def _ask(case: Case, spans: list[Span], option: str = "") -> tuple[dict[Span, set[Type]], bool]:
     if not spans:
         return {}, False
     functions = (
@@ -90,7 +93,8 @@ def _ask(case: Case, spans: list[Span]) -> tuple[dict[Span, set[Type]], bool]:
     edits = [prepend(case.tree.source, " ".join(functions))]
     for index, span in enumerate(spans):
         edits += wrap(span, f"cltriage_{index}(", ")")
-    log = case.compiler.build(apply(case.program, edits)).log
+    asking = apply(case.program, edits)
+    log = case.compiler.build(replace(asking, options=asking.options + option)).log
     answers: dict[Span, set[Type]] = {}
     for answer in _ANSWER.finditer(log):
         if int(answer["index"]) < len(spans):

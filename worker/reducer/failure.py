@@ -8,7 +8,7 @@ from worker.syntax.declarations import Declaration
 from worker.syntax.tree import Tree
 
 _HARMLESS = re.compile(r"unused|set but not used|empty body|no effect")
-_INCIDENTAL = re.compile(r"\S*[/\\]\S*|\w+\.cl(?::\d+)*|0x[0-9a-f]+|; did you mean.*")
+_INCIDENTAL = re.compile(r"(?<!\S)[^\s/\\]*+[/\\]\S*|\b\w++\.cl(?::\d+)*|0x[0-9a-f]+|; did you mean.*")
 
 
 class Failure:

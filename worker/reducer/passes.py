@@ -1,6 +1,5 @@
 """The cuts that the reducer tries. Each keeps brackets and `#if`s balanced; the compiler judges the rest."""
 
-import itertools
 import re
 import string
 from collections import Counter, defaultdict
@@ -67,7 +66,11 @@ def bodies(tree: Tree, spared: set[Declaration]) -> list[Cut]:
     return [
         _erase(each.body, each.body.partner, "{}" if each.specifiers[-1].text == "void" else ";")
         for each in tree.declarations
-        if each not in spared and each.body and not each.body.directive and each.body.next is not each.body.partner
+        if each not in spared
+        and each.is_global
+        and each.body
+        and not each.body.directive
+        and each.body.next is not each.body.partner
     ]
 
 
@@ -265,8 +268,13 @@ def _files(tree: Tree) -> list[File]:
 
 def _code(tree: Tree) -> Iterator[Word]:
     """The words of the code and of the macros' bodies."""
-    bodies = (each.body for file in _files(tree) for each in file.directives if each.name)
-    return itertools.chain(*(file.code for file in _files(tree)), itertools.chain.from_iterable(bodies))
+    for file in _files(tree):
+        for word in file.words:
+            tree.check()
+            if not word.directive or (
+                word.directive.body and word.directive.name and word.start >= word.directive.body[0].start
+            ):
+                yield word
 
 
 def _erase(first: Word, last: Word, text: str = "") -> Cut:

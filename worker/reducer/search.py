@@ -113,7 +113,7 @@ class _Search:
     def tree(self) -> Tree:
         if self._parsed is None or self._parsed[0] is not self.best:
             self.check()
-            self._parsed = (self.best, Tree(self.best))
+            self._parsed = (self.best, Tree(self.best, self.check))
         return self._parsed[1]
 
     def cut(self, cuts: list[Cut], *, one_by_one: bool = False) -> None:

@@ -62,7 +62,7 @@ class Declaration:
 
 def statement_end(word: Word) -> Word:
     """The last word of the statement that starts here, short of any `else`."""
-    for _ in range(2000):
+    for _ in range(200):
         if word.text == "{" and word.prev.text != "=":
             return word.partner
         if word.text == ";" or not word.after:
@@ -75,13 +75,17 @@ def find_declarations(chain: list[Word]) -> list[Declaration]:
     """The declarations in a file's code or a macro's body."""
     found: list[Declaration] = []
     lists: set[Word] = set()
+    read_to: dict[Word, int] = {}
     for word in chain:
         if word.text == "{" and (word.prev.text == "=" or word.parent in lists):
             lists.add(word)
         elif word.kind == "name" and word.parent not in lists and _starts_statement(word):
+            if word.start < read_to.get(word.parent, 0):
+                continue
             for declaration in _read(word, "member" if is_record(word.parent) else "variable"):
                 found.append(declaration)
                 found += declaration.parameters
+                read_to[word.parent] = declaration.declarator.last.end
     return found
 
 

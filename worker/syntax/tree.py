@@ -1,7 +1,7 @@
 """A whole program's syntax: its source, headers and `-D` options, and look-ups across them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -27,9 +27,14 @@ def is_too_dense(program: Program) -> bool:
 
 
 class Tree:
-    """Every branch of every `#if` is in it, and no macro is expanded."""
+    """Every branch of every `#if` is in it, and no macro is expanded.
 
-    def __init__(self, program: Program) -> None:
+    Each look-up calls `check`, which raises when time is up. That bounds the loops of look-ups that a made-up
+    program can make long.
+    """
+
+    def __init__(self, program: Program, check: Callable[[], None] = lambda: None) -> None:
+        self.check = check
         self.source = File.parse(SOURCE, program.source)
         self.headers = {name: File.parse(name, text) for name, text in program.headers.items()}
         self.options = parse_options(OPTIONS, program.options)
@@ -43,6 +48,7 @@ class Tree:
 
     def named(self, name: str) -> list[Word]:
         """Every occurrence of a name."""
+        self.check()
         return self._names.get(name, [])
 
     def fresh(self, name: str) -> str:
@@ -66,6 +72,7 @@ class Tree:
 
     def expand(self, words: Iterable[Word]) -> list[Word]:
         """These words, and those of every macro that they may lead to."""
+        self.check()
         found, seen = list(words), set()
         for word in found:
             if word.text in self.macros and word.text not in seen:
@@ -85,6 +92,7 @@ class Tree:
 
     def declaration(self, word: Word) -> Declaration | None:
         """What a name declares or refers to."""
+        self.check()
         if found := self._bound[1].get(word):
             return found
         if word.is_member or self.is_macro_parameter(word):
@@ -106,6 +114,7 @@ class Tree:
 
     def functions(self, name: str) -> list[Declaration]:
         """A function's prototypes and definitions."""
+        self.check()
         return [each for each in self.globals.get(name, []) if each.kind == "function"]
 
     def calls(self, name: str) -> list[Word]:
@@ -121,6 +130,7 @@ class Tree:
 
     def function_around(self, word: Word) -> Declaration | None:
         """The function whose body holds this word."""
+        self.check()
         return next((self._bodies[brace] for brace in word.ancestors() if brace in self._bodies), None)
 
     def specifier(self, declaration: Declaration, names: Collection[str]) -> Word | None:
