@@ -142,7 +142,7 @@ class _Jira(_Plain):
 
     bullet = "* "
     _ESCAPED = re.compile(r"[\[\]*_+^~|!#?]|(?<![a-z])-|-(?![a-z])|\((?=(?:\w|[/*!?+-].?|on|off|flag\w*)\))")
-    # Where a backslash is not enough: itself, macros, entities, HTML, bare links, smileys, and a leading "h1." or "bq.".
+    # A backslash cannot escape these: itself, macros, entities, HTML, bare links, smileys, a leading "h1." or "bq.".
     _ENTITY = re.compile(r"[\\{}&<>]|[:;](?=[^\s\d])|(?<=^h[1-6])\.|(?<=^bq)\.")
 
     def span(self, span: Span) -> str:

@@ -214,9 +214,11 @@ def test_the_proven_diff_arrives_in_the_same_comment(start, own_github):
     site = start(own_github, REPRODUCE="on")
     error = "<kernel>:3:23: error: variables in the local address space can only be declared in the outermost scope"
     repo = own_github.repository()
-    with_log = repo.open(f"clBuildProgram says:\n```\n{error}\n```\nfor\n```c\n{KERNEL}\n```")
+    with_log = repo.open(f"clBuildProgram says:\n```\n{error}\n```")
     without = repo.open(f"```c\n{KERNEL}\n```", "OpenCL kernel fails to build")
-    site.send(with_log.opened, without.opened)
+    site.send(with_log.opened)
+    assert "Cause:" in with_log.answer and "Proven fix" not in with_log.answer
+    site.send(with_log.say(f"The kernel:\n```c\n{KERNEL}\n```"), without.opened)
     eventually(lambda: site.report(with_log)["reproduction"]["state"] in ("done", "failed"), 240)
     if reason := site.report(with_log)["reproduction"]["off"]:
         pytest.skip(reason)

@@ -13,6 +13,7 @@ from app.trackers.comment import MAX_EARLIER, Briefing, ProvenFix, Trial
 from app.trackers.earlier import Earlier
 from app.trackers.model import IssueRef
 from app.trackers.project import Answer
+from worker.model import Build, Fix
 
 
 def brief(ctx: Context, caller: Caller, report: ReportView, base_url: str | None, at: IssueRef | None) -> Briefing:
@@ -67,6 +68,12 @@ def _trial(report: ReportView) -> Trial | None:
     fixes = [fix for fix in result.fixes if family in fix.families]
     if not fixes and not any(build.verdict == "reproduced" for build in result.builds):
         return None
-    verdict = " ".join(filter(None, [result.summary, result.untested]))
-    proven = [ProvenFix(fix.title, fix.diff, fix.proven_on, fix.breaks, fix.caveat) for fix in fixes]
-    return Trial(verdict, proven[0] if proven else None)
+    probe = "A probe kernel was made from the log's facts." if result.probe else None
+    verdict = " ".join(filter(None, [probe, result.summary, result.untested]))
+    return Trial(verdict, _proven(fixes[0], result.builds) if fixes else None)
+
+
+def _proven(fix: Fix, builds: list[Build]) -> ProvenFix:
+    names = {build.target: f"{build.name} (emulated)" if build.emulated else build.name for build in builds}
+    proven_on, breaks = ([names.get(target) or target for target in targets] for targets in (fix.proven_on, fix.breaks))
+    return ProvenFix(fix.title, fix.diff, proven_on, breaks, fix.caveat)

@@ -17,7 +17,7 @@ _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="view
 <title>cltriage</title><body style="font: 1.1rem/1.5 system-ui; max-width: 34rem; margin: 3rem auto; padding: 0 1rem">
 <h1>Set up cltriage on GitHub</h1>{}</body></html>"""
 _FORM = """<p>The App will read issues and files, and write comments and labels, in the repositories where you
-install it. GitHub will send their events to <code>{hook}</code>.</p>
+install it. GitHub will send their events to <code style="overflow-wrap: anywhere">{hook}</code>.</p>
 <form method="post" action="{action}"><input type="hidden" name="manifest" value="{manifest}">
 <button style="font: inherit; padding: .5rem 1rem">Create the App on GitHub</button></form>"""
 
