@@ -49,7 +49,7 @@ def advise(hit: Hit, family: Family, scene: Scene, evidence: list[Evidence]) -> 
 
 def scene_texts(scene: Scene) -> dict[str, str]:
     """What the data files say about this report's application and binding."""
-    texts = {}
+    texts: dict[str, str] = {}
     if application := application_named(scene.environment.application):
         texts |= {"get_log": application.get_log, "without_gpu": application.without_gpu}
     if binding := binding_named(scene.facts.get("binding")):

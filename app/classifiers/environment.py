@@ -34,6 +34,7 @@ _SYSTEM_NAMES = {"windows": "Windows", "macos": "macOS", "android": "Android", "
 _VENDORS = (("amd", r"AMD|Radeon|gfx\d"), ("nvidia", r"NVIDIA|GeForce|Quadro|^NV\w\w"), ("intel", r"Intel"))
 _MAX_PER_CLUE = 200
 _COMPILER_CLUE = 8
+_DEVICE = 3
 _INSTALLED = 4
 """The most that a clue weighs in clinfo's output or in prose: it shows what is there, not what was used."""
 
@@ -51,7 +52,9 @@ _Clue = tuple[str, str, float, Pattern]
 
 @cache
 def _sieve() -> Sieve[_Clue]:
-    rows = [(kind, *clue) for kind, clues in read_data("clues").items() for clue in clues]
+    rows: list[tuple[str, str, float, str]] = [
+        (kind, *clue) for kind, clues in read_data("clues").items() for clue in clues
+    ]
     rows += [("application", entry.name, 1, entry.banner) for entry in APPLICATIONS]
     rows += [("binding", entry.name, -place, entry.banner) for place, entry in enumerate(BINDINGS)]
     clues = [(kind, value, weight, Pattern(source)) for kind, value, weight, source in rows]
@@ -63,22 +66,23 @@ def read_environment(scene: Scene, options: str | None) -> None:
     failure = _failure_index(scene)
     seen = _read_clues(scene)
     best = {kind: max(found, key=lambda s: (s.weight, -abs(s.index - failure))) for kind, found in seen.items()}
-    system, application, device = best.get("os"), best.get("application"), best.get("device")
+    values = {kind: clue.value for kind, clue in best.items()}
+    system, application, device = best.get("os"), values.get("application"), best.get("device")
     status = next((s for s in scene.statuses if s.index >= failure), next(iter(scene.statuses), None))
     environment = scene.environment = Environment(
         driver=_driver(best.get("driver"), system, scene),
         device=" ".join(device.groups["name"].split()) if device else None,
-        os=system and _system_name(system, seen["os"]),
-        application=application and application.value,
-        application_version=application and _group("version", application.value, seen["application"]),
+        os=_system_name(system, seen["os"]) if system else None,
+        application=application,
+        application_version=_group("version", application, seen.get("application", [])),
         options=options or find_options(scene.lines, failure),
-        status=status and status.code,
-        status_name=status and STATUSES[status.code].name,
+        status=status.code if status else None,
+        status_name=STATUSES[status.code].name if status else None,
     )
     if scene.device and not environment.device:
         environment.device = scene.device.name
     environment.driver_version = _driver_version(scene, seen, best.get("driver_version"))
-    scene.facts = _facts(environment, system and system.value, best["binding"].value if "binding" in best else None)
+    scene.facts = _facts(environment, values.get("os"), values.get("binding"))
 
 
 def _failure_index(scene: Scene) -> int:
@@ -115,14 +119,14 @@ def _driver(clue: _Seen | None, system: _Seen | None, scene: Scene) -> str | Non
         return "apple"  # whoever made the GPU
     if family == "windows" and clue.value == "amd-rocm" and clue.weight < _COMPILER_CLUE:
         return "amd-app"
-    if (
-        clue.value == "mali"
-        and clue.weight <= _INSTALLED
-        and not scene.markers.build_log
-        and not scene.markers.build_failed
-    ):
-        return None  # Compiler Explorer names its source as Mali does
-    return clue.value
+    return None if clue.weight <= _DEVICE and _is_a_namesake(clue.value, scene) else clue.value
+
+
+def _is_a_namesake(driver: str, scene: Scene) -> bool:
+    """Others name their source as Clover and Mali do. But Clover shows no source line, and Mali has a build."""
+    if driver == "clover":
+        return any(error.caret is not None for error in scene.kernel_errors)
+    return driver == "mali" and not (scene.markers.build_log or scene.markers.build_failed)
 
 
 def _drivers_in(platforms: list[Platform]) -> list[str]:

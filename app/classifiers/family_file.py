@@ -144,7 +144,7 @@ def _rules(table: _Table, family: Family) -> list[Rule]:
     table.close()
     if not (shared["codes"] if on == "status" else patterns):
         table.fail("codes" if on == "status" else "pattern", "is required")
-    return [Rule(family.id, on, pattern, **shared) for pattern in patterns or [None]]
+    return [Rule(family.id, on, pattern, **shared) for pattern in patterns] or [Rule(family.id, on, **shared)]
 
 
 def _remedies(table: _Table) -> list[RemedyTemplate]:

@@ -19,6 +19,10 @@ _MAX_TERMS = 32
 _SURROUNDINGS = frozenset({"words", "source", "file", "application", "driver", "device"})
 _PATH = re.compile(r"(?:[A-Za-z]:)?[^\s\"'()\[\],:]*[\\/]")
 _NOISE = re.compile(r"\b(?:0x[0-9a-f]+|(?=\w*\d)[0-9a-f]{6,}|\w*\d{5,}\w*|te?mp\w{4,}|cl_[a-z0-9_]+)\b|\d+\b")
+_WRAPPING = re.compile(
+    r"(?<![\w.$:-])(?:[\w.$:]{1,120}(?:Error|Exception)\b|[\w-]{1,80}\.(?:c" r"|cc|cpp|cxx|hpp|py|rs|go|java)\b)"
+)
+"""Exception classes and the host's source files: they differ between two reports of one bug."""
 _WORD = re.compile(r"[^\W\d]\w+")
 _SOURCE_TOKEN = re.compile(r"\w+|[^\w\s]")
 _COMMENT = re.compile(r"//.*|/\*.*")
@@ -58,8 +62,10 @@ def surroundings(index: int, message: Message | None, scene: Scene, said: set[st
             return {"file": name}
     else:
         counted = {word for fact in said for word in (fact.lower(), fact.lower().removeprefix("cl_"))}
-        if words := [word for word in own_words(scene.lines[index]) if word not in counted]:
-            return {"words": " ".join(words[:_MAX_WORDS])}
+        announced = [index - 1] if index - 1 in scene.markers.build_failed else []
+        for line in (scene.lines[place] for place in (index, *announced)):
+            if words := [word for word in own_words(line) if word not in counted]:
+                return {"words": " ".join(words[:_MAX_WORDS])}
     return {"application": scene.environment.application} if scene.environment.application else {}
 
 
@@ -67,7 +73,7 @@ def own_words(text: str) -> list[str]:
     """A text's words, less folders, numbers, temporary names and those that every error message has."""
     if "/" in text or "\\" in text:
         text = " ".join(_PATH.sub("", part[-200:]) for part in text.split())
-    words = _WORD.findall(_NOISE.sub(" ", text.lower()))
+    words = _WORD.findall(_NOISE.sub(" ", _WRAPPING.sub(" ", text).lower()))
     return list(dict.fromkeys(word for word in words if word not in _FILLER))
 
 

@@ -14,6 +14,7 @@ Mark = Literal["deciding", "evidence"]
 _BEFORE, _AFTER = 6, 8
 _SHORTEST_FOLD = 4
 _SHOWN_UNMARKED = 60
+_SEARCHED_WHOLE = 1000
 _MAX_FOLDED = 400
 _MAX_FOLDS_WITH_LINES = 12
 _MAX_LINE = 3000
@@ -54,7 +55,8 @@ def log_view(text: str, diagnosis: Diagnosis) -> list[Segment]:
     near = {number for marked in marks for number in range(marked - _BEFORE, marked + _AFTER + 1)}
     near = near or set(range(1, _SHOWN_UNMARKED + 1))
     kinds: list[Kind] = ["shown" if number in near else "noise" for number in range(1, len(lines) + 1)]
-    for number in _stack_lines(lines, near) - marks.keys():
+    searched = near if len(lines) > _SEARCHED_WHOLE else set(range(1, len(lines) + 1))
+    for number in _stack_lines(lines, searched) - marks.keys():
         kinds[number - 1] = "stack"
     segments: list[Segment] = []
     start = 0
@@ -74,7 +76,7 @@ def _marks(diagnosis: Diagnosis) -> dict[int, Mark]:
 
 
 def _stack_lines(lines: list[str], near: set[int]) -> set[int]:
-    """The lines of each stack trace that reaches into what is shown. Any other is in a fold already."""
+    """The lines of each stack trace that reaches into `near`. In a long log any other is in a fold already."""
     frames: set[int] = set()
     for number in near:
         for step in (1, -1):

@@ -14,7 +14,8 @@ _OPENCL = (
     r"|libclc|\bclc/|clblas|\bclfft|\.cl\b|-cl-[a-z]|\bCL/|\bCL error|\bCLError|\bCLException|\bcl2metal|\bcvms_"
     r"|<unknown>:0:0: in function|<kernel>:|<program source>|BC-src-code|get_(?:global"
     r"|local|group)_(?:id|size)|AMD-APP|__global\b|__kernel\b"
-    r"|Accelerated Parallel Processing|Final linking of kernel|\bBRIG\b|\bHSAIL|libigdrcl|igdrcl|nvcompiler"
+    r"|Accelerated Parallel Processing|Final linking of kernel|\bNVPTX Assembly|libigc"
+    r"|\bQGPU|\bBRIG\b|\bHSAIL|libigdrcl|igdrcl|nvcompiler"
     r"|backend compiler failed|Compiler frontend failed|Frontend phase failed|Failed to build device program"
 )
 _BUILD_FAILED = (
@@ -23,7 +24,7 @@ _BUILD_FAILED = (
     r"|(?:fail|error).{0,60}\bcl(?:Build|Compile|Link)Program\b|\bCL_BUILD_ERROR\b|\bcl2Metal failed"
     r"|(?:fail(?:ed|ure)|unable|could ?n[o']t|cannot|can't|error).{0,24}\b(?:build|compil)\w* (?:of )?(?:the |a |an )?"
     r"(?:opencl |ocl |cl |gpu |device |compute )?(?:program|kernels?\b[^ ]?(?:$|[^m]))"
-    r"|\b(?:opencl|ocl|cl|kernel|program)[ _](?:(?:kernel|program|source|code) )?(?:build|compil)\w*:? "
+    r"|(?:^|[^\w.])(?:opencl|ocl|cl|kernel|program)[ _](?:(?:kernel|program|source|code) )?(?:build|compil)\w*:? "
     r"(?:has )?(?:fail|error)|program build failure|Failed to compile opencl|Frontend phase failed"
     r"|Compiler frontend failed|backend compiler failed|Build Program driver returned|Build failed with error code"
     r"|OPENCL PROGRAM BUILD DEBUG|ProgramBuild\(|\bCLBuildException|\bcl::BuildError|\bBuild on <"
@@ -33,7 +34,8 @@ _BUILD_LOG = r"\bbuild[ _]?(?:log|info)\b|\bcompil(?:er|ation|e) (?:log|output)\
 _BUILD_ENDED = r"\berrors? (?:generated|detected in the compilation)|diagnostic\(s\) generated"
 _RIVAL = (
     r"\bnvrtc|\bnvcc\b|\bpycuda|\bcupy|\bcuda(?:Error|_error| error|Malloc|Memcpy|Launch)|CUDA (?:kernel|runtime error)"
-    r"|\bcuModule|\bcuInit|\.cuh?\b|\bcicc\b|\bnumba|\btorch/|\btriton/|\bjax(?:lib)?/|\bxla/"
+    r"|(?-i:\bcu(?:Module|Init|Link|Ctx|Mem|Launch|Device|Stream)[A-Za-z]*\()|provided PTX was compiled"
+    r"|\.cuh?\b|\bcicc\b|\bnumba|\btorch/|\btriton/|\bjax(?:lib)?/|\bxla/"
     r"|\bhipcc|\bhiprtc|\bhipError|\bHIP error|\.hip\b|\bhip/|\bamdhip|hipsycl|\bsyclcc|\bacpp\b|--offload-arch|-x hip"
     r"|Entry function ._Z|^Compiler returned: |\brocblas|\bomptarget|-fopenmp-targets"
     r"|MTLLibrary|MTLCompile|\bmtl(?:Create|Device)|_mtl[A-Z]|\bmetal[_ ](?:librar|init|code|stdlib|shader|types)"
@@ -50,6 +52,10 @@ _PROSE = re.compile(
     r"|seems to me)|used to\b|no longer (?:get|see|fails))"
     r"|^(?:How|Why|What|Is|Does|Do|Can|Could|Would|Should|Has|Have|Any)\b[^?]{8,300}\?"
     r"|^\s*(?:[-*] )?(?:Fix(?:e[sd])?|Add(?:s|ed)?|Handle|Avoid|Document|Return|If you (?:get|see))\b[ :]"
+)
+_SUCCESS = re.compile(
+    r"(?i)\bsucce(?:ss|ed)|\bno errors?\b|\b0 errors?\b|(?:error|err"
+    r"|code)\W{1,3}0\b|retrying|falling back to source"
 )
 _SOURCE_CODE = re.compile(
     r'[=!]= ?CL_|\bcase CL_|^\s*(?:# ?define|//|/\*)|(?:print\w*|throw [\w:]+) ?\(.{0,20}"|<< ?"|\) ?[;{]$'
@@ -82,9 +88,9 @@ def distance(indexes: list[int], index: int) -> float:
     return min((abs(other - index) for other in indexes[max(after - 1, 0) : after + 1]), default=float("inf"))
 
 
-def is_source_code(line: str) -> bool:
-    """Whether a line is from a program's source, where the words of a failure report none."""
-    return _SOURCE_CODE.search(line) is not None
+def _reports_no_failure(line: str) -> bool:
+    """In prose, in source code and beside word of success, the words of a failed build report none."""
+    return is_prose(line) or _SOURCE_CODE.search(line) is not None or _SUCCESS.search(line) is not None
 
 
 def is_prose(line: str) -> bool:
@@ -110,6 +116,6 @@ def find_markers(lines: list[str]) -> Markers:
     markers, candidates = Markers(), _sieve().candidates
     for index, line in enumerate(lines):
         for name, pattern in candidates(line):
-            if pattern.matches(line) and not (name == "build_failed" and (is_prose(line) or is_source_code(line))):
+            if pattern.matches(line) and not (name == "build_failed" and _reports_no_failure(line)):
                 getattr(markers, name).append(index)
     return markers

@@ -21,10 +21,14 @@ def find_hits(scene: Scene, catalog: Catalog) -> list[Hit]:
     best: dict[int, Hit] = {}
     for hit in (*_text_hits(scene, catalog), *_status_hits(scene, catalog)):
         rival = best.setdefault(hit.indexes[0], hit)
-        if (hit.weight, hit.confidence == "high") > (rival.weight, rival.confidence == "high"):
+        if _strength(hit, catalog) > _strength(rival, catalog):
             best[hit.indexes[0]] = hit
     detected = [hit for f in catalog.families.values() if f.detect for hit in DETECTORS[f.detect](scene)]
     return [*best.values(), *detected]
+
+
+def _strength(hit: Hit, catalog: Catalog) -> tuple[int, bool, bool]:
+    return hit.weight, hit.confidence == "high", not catalog.families[hit.family].general
 
 
 def _text_hits(scene: Scene, catalog: Catalog) -> Iterator[Hit]:
@@ -39,7 +43,7 @@ def _text_hits(scene: Scene, catalog: Catalog) -> Iterator[Hit]:
             for rule in candidates(line if attempt is None else f"{line} {attempt}"):
                 if counts[id(rule)] < _MAX_HITS and (hit := _try_text(rule, scene, index, message, attempt)):
                     counts[id(rule)] += 1
-                    matched = True
+                    matched = matched or hit.weight > 0
                     yield hit
             if matched:
                 break
@@ -66,7 +70,7 @@ def _try_text(rule: Rule, scene: Scene, index: int, message: Message | None, tex
     hit = Hit(rule.family, [index], facts, rule.confidence, rule.weight, message)
     placed = message is not None and message.line is not None
     hit.prose = not placed and is_prose(line)
-    if text is not None and text not in line:
+    if text is not None and text not in " ".join(line.split()):
         hit.indexes.append(index + 1)  # the message runs on
     if rule.on == "error" and message is None and not scene.build_failed:
         hit.prose = True  # a compiler's words without its place or severity are somebody's quotation

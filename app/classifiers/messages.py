@@ -29,6 +29,7 @@ _PLACE_FIRST = re.compile(  # PoCL and Oclgrind put the place after the severity
     r"(?P<file><[\w -]+>|(?:[A-Za-z]:)?[^:'\"]*):(?P<line>\d{1,7}):(?P<column>\d{1,7})"
     r"(?: <Spelling=(?P<spelling><[\w -]+>|[^>]*?):(?P<spelled_line>\d{1,7}):(?P<spelled_column>\d{1,7})>)?: "
 )
+_ENDS_WITH_A_PLACE = re.compile(r":\d+:\d+:$")
 _INCLUDED_FROM = re.compile(r"(?:In file included from|^\s+from) (?P<file>.{0,300}?):\d+[:,]")
 _CARET = re.compile(r"[\s~]*\^[\s~^]*$")
 _GUTTER = re.compile(r"\s{0,8}\d{0,7} \|(?: |$)")
@@ -81,6 +82,7 @@ def parse_messages(lines: list[str], numbers: list[int]) -> list[Message]:
     for index, message in heads.items():
         message.at, message.last = numbers[index], index
         _read_body(message, lines, heads)
+        message.text = " ".join(message.text.split())
         if message.severity != "note":
             message.included_from = _include_chain(lines, index)
             messages.append(message)
@@ -93,12 +95,18 @@ def _heads(lines: list[str]) -> dict[int, Message]:
     heads: dict[int, Message] = {}
     counts = {"error": 0, "warning": 0, "note": 0}
     for index, line in enumerate(lines):
-        if _MAY_HAVE_HEAD.search(line) and (message := _parse_head(line, index)):
+        if _MAY_HAVE_HEAD.search(line) and (message := _parse_head(_with_its_place(lines, index), index)):
             counts[message.severity] += 1
             follows_error = message.severity == "note" and counts["error"] and counts["note"] < 4 * MAX_MESSAGES
             if counts[message.severity] <= MAX_MESSAGES or follows_error:
                 heads[index] = message
     return heads
+
+
+def _with_its_place(lines: list[str], index: int) -> str:
+    """Where text is wrapped between words, a long path is left alone on the line above its message."""
+    broken = index and _HEAD.match(lines[index]) and _ENDS_WITH_A_PLACE.search(lines[index - 1][-20:])
+    return f"{lines[index - 1]} {lines[index]}" if broken else lines[index]
 
 
 def _parse_head(line: str, index: int) -> Message | None:

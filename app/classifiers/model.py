@@ -136,7 +136,7 @@ class Diagnosis:
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Diagnosis:
         """The inverse of `to_dict`. Stored diagnoses come back through here, so a new field needs a default."""
-        parts = {
+        parts: dict[str, Any] = {
             "findings": [
                 Finding(**item | _parts(item, evidence=Evidence, remedies=Remedy)) for item in data["findings"]
             ],

@@ -3,7 +3,7 @@
 import re
 
 _OPTION = (
-    r"""(?:-[DUI] ?(?:"[^"]*"|[^\s"'])++|-cl-[\w=.+-]++|-Werror\b|-[wg]\b"""
+    r"""(?:-[DUI] ?(?:"[^"]*"|[^\s"'])++|-cl-(?!std(?!=))[\w=.+-]++|-Werror\b|-[wg]\b"""
     r"""|-O\d|-[fm][a-z][\w=-]++|-x ?\w\S*+|-std=\S++)"""
 )
 _RUN = re.compile(rf"""(?<![^\s"'(=:\[]){_OPTION}(?:\s++{_OPTION})*+""")
@@ -14,6 +14,7 @@ _HOST_COMMAND = re.compile(
     r"|\.(?:cpp|cc|cxx)\.o|C(?:XX)?_?FLAGS|-DCMAKE_|-fPIC"
 )
 _DEFINE = re.compile(r"""(?<!\S)-D\s*(?P<name>[A-Za-z_]\w*)(?:\([^)]*\))?(?:=(?P<value>(?:"[^"]*"|\S)*))?""")
+_STANDARD_IN_WORDS = re.compile(r"-cl-std specified OpenCL C version (\d\.\d)")
 _STANDARD = re.compile(r"-cl-std=(?:CL|cl)(\d\.\d|C\+\+\w*)")
 
 
@@ -31,6 +32,8 @@ def find_options(lines: list[str], failure: int) -> str | None:
 
 
 def _options_in(line: str) -> str | None:
+    if spelled_out := _STANDARD_IN_WORDS.search(line):
+        return f"-cl-std=CL{spelled_out[1]}"
     if _HOST_COMMAND.search(line) or "error:" in line or "warning:" in line:
         return None
     run = max(_RUN.finditer(line), key=lambda found: len(found[0]), default=None)

@@ -28,7 +28,8 @@ _HOST_FILE = re.compile(
 _C_FILE = re.compile(r"\.(?:c|h|inc)$")
 _SPEAKS_OPENCL = re.compile(
     r"OpenCL(?! ?\d\.\d (?:interfaces|API))|__(?:global|local|constant|private"
-    r"|generic|kernel)\b|\bcl_khr_|kernel (?:function|param)"
+    r"|generic|kernel)\b|\bcl_khr_|vector values of different size|'(?:u?(?:char|short|int"
+    r"|long)|float|double)(?:2|3|4|8|16)'|kernel (?:function|param)"
 )
 _HOST_TOOL = re.compile(
     r"(?:^|[\s/\\-])(?:gcc|g\+\+|cc|c\+\+|cc1(?:plus)?|collect2|clang(?:\+\+)?(?:-\d+)?"

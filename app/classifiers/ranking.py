@@ -73,14 +73,14 @@ def _without_cascades(hits: list[Hit], scene: Scene, catalog: Catalog) -> list[H
 
 def _one_build(hits: list[Hit], first_error: Message, catalog: Catalog) -> list[Hit]:
     def general(hit: Hit) -> bool:
-        return catalog.families[hit.family].general
+        return catalog.families[hit.family].general or hit.weight == 0
 
     def place(hit: Hit) -> object:
         return hit.message and (hit.message.file, hit.message.line)
 
     # One mistake often gives several errors on its line, and the telling one need not come first.
     on_first_line = [hit for hit in hits if place(hit) == place(hits[0])]
-    lead = next((hit for hit in on_first_line if not general(hit)), hits[0]) if general(hits[0]) else hits[0]
+    lead = next((hit for hit in on_first_line if not general(hit)), hits[0])
     if general(lead) and place(lead) != (first_error.file, first_error.line):
         lead.confidence = "low"  # it may only follow from the earlier error, which no family knows
     others = [hit for hit in hits if hit is not lead]

@@ -186,4 +186,6 @@ def _call(lines: list[str], index: int) -> str | None:
         line = lines[other] if 0 <= other < len(lines) else ""
         if (named := re.search(_CALL, line)) and not re.search(r"CL_[A-Z]|-\d", line):
             return named[0]
-    return None
+    # A driver can print a status as its whole build log.
+    above = lines[max(index - 2, 0) : index]
+    return next((call for line in above if (call := _described_call(line)) == "clBuildProgram"), None)

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import pytest
 
-from app.classifiers import diagnose, read
+from app.classifiers import diagnose, load_catalog, read
 from tests.support.fixtures import CASES
 
 
@@ -44,7 +44,20 @@ def observed(diagnosis):
     return {"family": diagnosis.outcome, "line": evidence and str(evidence[0].line), "then": further} | seen
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+BUILT = [case for case in CASES if "example" in case.expected]
+PASTED = [case for case in CASES if "example" not in case.expected]
+
+
+@pytest.mark.parametrize("case", BUILT, ids=lambda case: case.name)
+def test_log_of_a_real_compiler(case):
+    family = load_catalog().families[case.expected["family"]]
+    diagnosis = diagnose(
+        f"clBuildProgram failed\n{case.text}", options=family.example.options, kernel=family.example.failing
+    )
+    assert verdict(diagnosis) == (family.id, "high")
+
+
+@pytest.mark.parametrize("case", PASTED, ids=lambda case: case.name)
 def test_fixture(case):
     reading = read(case.text)
     diagnosis = reading.diagnosis

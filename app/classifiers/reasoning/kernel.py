@@ -57,6 +57,20 @@ def _text(hit: Hit, scene: Scene) -> str:
 
 
 @check
+def is_the_compilers_own(hit: Hit, scene: Scene) -> bool:
+    """The message has a place, and is not the text of the kernel's own `#error`."""
+    message = hit.message
+    return message is not None and message.is_kernel_error and "#error" not in f"{message.text} {message.echo}"
+
+
+@check
+def in_a_persons_words(hit: Hit, scene: Scene) -> bool:
+    """No compiler prints this wording, so it counts as prose whatever the rest of its line."""
+    hit.prose = True
+    return True
+
+
+@check
 def keyword_as_a_name(hit: Hit, scene: Scene) -> bool:
     """The line declares or uses a reserved word as a variable."""
     found = _KEYWORD_DECLARED.search(_source(hit)) or _KEYWORD_USED.search(_source(hit))
@@ -111,6 +125,14 @@ def has_a_decimal_comma(hit: Hit, scene: Scene) -> bool:
             hit.facts["number"] = found[found.lastindex or 0]
             return True
     return False
+
+
+@check
+def repeats_without_source(hit: Hit, scene: Scene) -> bool:
+    """The compiler shows no source line to judge by. Only several such errors make it sure."""
+    if sum("invalid digit" in error.text for error in scene.kernel_errors[:20]) < 3:
+        hit.confidence = "low"
+    return hit.message is not None and hit.message.echo is None
 
 
 @enricher

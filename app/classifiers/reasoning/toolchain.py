@@ -98,6 +98,27 @@ def compare_llvm_versions(hit: Hit, scene: Scene) -> None:
 
 
 @enricher
+def name_the_missing_part(hit: Hit, scene: Scene) -> None:
+    """libclc has a file for each GPU. Which one is missing says only whether the GPU is too new for it."""
+    library = hit.facts.get("library", "")
+    if re.fullmatch(r"gfx1\d{3}-amdgcn.*", library):
+        hit.facts["part"], hit.fault = "libclc for RDNA GPUs", "driver"
+    elif re.search(r"-(?:amdgcn|r600)-", library):
+        hit.facts["part"] = "libclc"
+    elif library:
+        hit.facts["part"] = library
+
+
+@enricher
+def name_the_function(hit: Hit, scene: Scene) -> None:
+    """An initialiser says nothing of which table it is, so the function that holds it tells such bugs apart."""
+    if hit.facts.get("construct", "").startswith("unsupported initializer"):
+        hit.facts["construct"] = "unsupported initializer"
+        if found := re.search(r"in function (\w+)|address space in (\w+)", scene.lines[hit.indexes[0]]):
+            hit.facts["function"] = found[1] or found[2]
+
+
+@enricher
 def sign_the_crash(hit: Hit, scene: Scene) -> None:
     """Keep of the crash's own words only what is the same on every run."""
     signature = " ".join(_VOLATILE.sub("", hit.facts.pop("signature", "")[:400]).split()).strip(" .:!")
