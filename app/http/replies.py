@@ -12,6 +12,8 @@ from app.http.problems import Problem, from_error
 
 log = logging.getLogger(__name__)
 
+REQUEST_ID = "cltriage.request_id"
+"""The key in the scope of the id that ties a reply to its lines in the log."""
 PROBLEM_TYPE = "application/problem+json"
 FOR_PROGRAMS = ("/api/", "/webhooks/", "/healthz", "/readyz", "/metrics", "/openapi.json")
 POLICY = (
@@ -47,7 +49,7 @@ async def error_reply(request: Request, error: Exception) -> Response:
     elif problem.status == 503:
         log.warning("Unavailable: %s", problem.detail)
     elif problem.status >= 500:
-        log.error("A request failed.", exc_info=error)
+        log.error("A request failed.", exc_info=error, extra={"fields": {"id": request.scope.get(REQUEST_ID)}})
     if request.scope["path"].startswith(FOR_PROGRAMS):
         return _details(problem)
     try:

@@ -6,6 +6,7 @@ import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.http.replies import REQUEST_ID
 from app.server.metrics import Metrics
 
 log = logging.getLogger("app.requests")
@@ -28,6 +29,7 @@ class Observe:
         if method == "HEAD":
             scope = {**scope, "method": "GET"}  # The server still sees HEAD, and leaves the body out.
         request_id, status, start = secrets.token_hex(6), 500, time.perf_counter()
+        scope[REQUEST_ID] = request_id
 
         async def observed_send(message: Message) -> None:
             nonlocal status

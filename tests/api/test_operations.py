@@ -81,9 +81,11 @@ def test_logs_are_json_and_hold_no_secret_paste_or_report_id(server):
 @pytest.mark.parametrize("formatter", [JsonFormatter(), TextFormatter()], ids=["json", "text"])
 def test_a_crash_is_a_500_whose_log_says_where_but_quotes_nothing(http, monkeypatch, caplog, formatter):
     monkeypatch.setattr(reading, "diagnose", lambda ctx, caller, text, **_: {}[text])
-    assert "pasted_word" not in problem(http.post(f"{API}/diagnose", content="pasted_word"), 500)
+    response = http.post(f"{API}/diagnose", content="pasted_word")
+    assert "pasted_word" not in problem(response, 500)
     logging.getLogger("library").warning("Lost \x1b[2J %s", "postgresql://app:hunter2@db/cltriage")
     log = "\n".join(formatter.format(record) for record in caplog.records)
+    assert response.headers["x-request-id"] in formatter.format(caplog.records[0])
     assert "KeyError" in log and "in <lambda>" in log and "postgresql://" in log
     assert "pasted_word" not in log and "hunter2" not in log and "\x1b" not in log
 
