@@ -20,6 +20,7 @@ _FP16 = re.compile(
     r"|(?:type name|identifier|function) '(?:convert_|as_)?half\d+'"
     r"|function (?:parameter|return value) of type '[\w ]*half'"
 )
+_RAW = {"void", "char", "uchar"}
 _EXTENSION = re.compile(r"requires (cl_\w{1,60})(?: extension)? to be enabled")
 _DOUBLE_CONSTANT = re.compile(r"M_(?:E|LOG2E|LOG10E|LN2|LN10|PI|PI_2|PI_4|1_PI|2_PI|2_SQRTPI|SQRT2|SQRT1_2)")
 
@@ -56,7 +57,7 @@ def _without_pragmas(tree: Tree, extension: str) -> list[Edit]:
 
 def _retyped(tree: Tree, old: str) -> dict[Word, str]:
     """The words that name a type, its vectors or a conversion to them, and their `float` spellings."""
-    pattern = re.compile(rf"(convert_|atomic_)?{old}((?:2|3|4|8|16)?(?:_rt[enpz])?)")
+    pattern = re.compile(rf"(convert_|atomic_)?{old}((?:2|3|4|8|16)?(?:_rt[enpz])?(?:\s*##.*)?)")
     return {
         word: f"{match[1] or ''}float{match[2]}"
         for word in tree.words()
@@ -82,15 +83,18 @@ def _names_built_on(tree: Tree, words: dict[Word, str]) -> set[str]:
 
 
 def _host_caveat(tree: Tree, changed: set[str], old: str, kept: set[Declaration]) -> str:
+    """Names the kernels' arguments of the changed type, and their raw buffers if anything is cast to it."""
+    casts = (word for word in tree.words() if _ends_pointer_cast(tree, word))
+    is_cast_to = not kept and any(_involves(tree, list(cast.partner.through(cast)), changed) for cast in casts)
     names = [
         each.name.text
         for each in tree.declarations
-        if each.owner and each not in kept and tree.is_kernel(each.owner) and _involves(tree, each.specifiers, changed)
+        if each.owner and each not in kept and tree.is_kernel(each.owner)
+        if _involves(tree, each.specifiers, changed | _RAW if is_cast_to and each.stars else changed)
     ]
-    return (
-        f" The host must now pass `float` instead of `{old}` in {listed(names, 6)}: sizes and layouts change."
-        * bool(names)
-    )
+    if not names:
+        return ""
+    return f" The host must now pass `float` instead of `{old}` in {listed(names, 6)}: sizes and layouts change."
 
 
 def _reinterprets(tree: Tree, changed: set[str]) -> bool:
@@ -108,7 +112,7 @@ def _reinterprets(tree: Tree, changed: set[str]) -> bool:
         while operand.text in ("(", "&"):
             operand = operand.next
         source = tree.declaration(operand)
-        if source is None or _involves(tree, source.specifiers, {"void", "char", "uchar"}):
+        if source is None or _involves(tree, source.specifiers, _RAW):
             continue
         if _involves(tree, list(cast.partner.through(cast)), changed) != _involves(tree, source.specifiers, changed):
             return True
@@ -185,8 +189,10 @@ def _is_half_buffer(tree: Tree, declaration: Declaration) -> bool:
 
 
 def _access(use: Word) -> list[Edit] | None:
-    """`p[i]` as a load and `p[i] = x;` as a store. None for a form that has no such spelling."""
+    """`p[i]` or `*p` as a load and `p[i] = x;` as a store. None for a form that has no such spelling."""
     bracket, sign = use.next, use.next.after
+    if use.prev.text == "*" and bracket.text not in ("[", "++", "--", *ASSIGNMENTS):
+        return [replace(Span(use.prev, use), f"vload_half(0, {use.text})")]
     if (
         bracket.text != "["
         or not bracket.partner

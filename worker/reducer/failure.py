@@ -45,7 +45,8 @@ def suspects(tree: Tree, log: str) -> set[Declaration]:
     first = next((message for message in compiler_messages(log) if message.severity == "error"), None)
     if first and first.line:
         word = tree.source.word_from(tree.source.offset(first.line, first.column or 1))
-        return {function} if word and (function := tree.function_around(word)) else set()
+        holder = tree.function_around(word) if word else None
+        return {holder} if holder else set()
     found = [each for name in dict.fromkeys(re.findall(r"\w+", log)) for each in tree.functions(name)]
     seen = set(found)
     for function in found:

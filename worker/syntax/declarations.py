@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
-from worker.syntax.language import ATTRIBUTES, QUALIFIERS, STATEMENTS, TAGS
+from worker.syntax.language import ATTRIBUTES, QUALIFIERS, STATEMENTS, TAGS, TYPES
 from worker.syntax.words import Span, Word
 
 Kind = Literal["variable", "parameter", "function", "member", "typedef"]
@@ -143,7 +143,15 @@ def _read(first: Word, kind: Kind) -> list[Declaration]:
         if kind == "parameter" or comma.text != ",":
             break
         word = comma.next
-    return group
+    return [] if group and _is_product(group[0]) else group
+
+
+def _is_product(declaration: Declaration) -> bool:
+    """A macro's body need not be a statement, so `width * height` there is no pointer to a `width`."""
+    first = declaration.first
+    is_open = not (declaration.equals or declaration.body or declaration.declarator.last.next.text == ";")
+    is_bare = len(declaration.specifiers) == 1 and first.text not in TYPES
+    return bool(first.directive and not first.parent and declaration.stars and is_open and is_bare)
 
 
 def _specifiers(first: Word) -> tuple[Word, list[Word], Word]:
