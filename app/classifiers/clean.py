@@ -39,6 +39,7 @@ _LOGGER = re.compile(
         (?:{_DATE}[T ])?{_TIME}(?:\ ?:(?!\d))?(?![\d:])
       | \[\ {{0,8}}\d{{1,8}}\.\d{{3,6}}\]                                                 # dmesg
       | \d{{1,6}}[ -]{{1,4}}\d{{1,6}}(?:/[\w.]{{1,80}})?\ [VDIWEAF][ /][\w.-]{{1,40}}\ {{0,8}}: # logcat
+      | \ {{0,8}}\d{{1,5}}[.,]\d{{4,6}}(?=\ [\[A-Za-z<])                                  # seconds since the start
       | \#\d{{1,3}}\ \d{{1,5}}\.\d{{1,3}}(?=\ |$)                                         # docker build
       | [a-z][\w.-]{{0,40}}[-_]\d{{1,2}}\ {{1,20}}\|                                      # compose
       | \d{{1,3}}>                                                                        # MSBuild
@@ -50,7 +51,8 @@ _LOGGER = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _FENCE = re.compile(r"^[ \t]{0,8}(?:`{3,}|~~~(?=[a-z]))[\w+-]{0,20}[ \t]*$|`{3,}|\{(?:code(?::\w+)?|noformat)\}", re.M)
-_INLINE_CODE = re.compile(r"^`(.+)`$", re.MULTILINE)
+_FRAMED = re.compile(r"^(?:`(.+)`|\| (.*[^ \n]) +\|)$", re.MULTILINE)
+"""A line between backticks, or in a box drawn around a message."""
 # `\n` before a lower-case letter may be a Windows path, so it alone does not mark a string as escaped.
 _ESCAPED_BREAK = re.compile(r"\\n(?:[^a-zV]|$|error|warning|fatal|input\.cl|program_source|ptxas)")
 _LOG_WORD = re.compile(r"rror|ERROR|ailed|FAIL|arning|Platform|Device")
@@ -88,7 +90,7 @@ def clean(text: str) -> Lines:
             texts.append(piece)
             numbers.append(number)
     body = _FENCE.sub("", _LOGGER.sub("", "\n".join(texts)))
-    return Lines(_INLINE_CODE.sub(r"\1", body).split("\n"), numbers)
+    return Lines(_FRAMED.sub(r"\1\2", body).split("\n"), numbers)
 
 
 def _plain(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from app.classifiers.applications import APPLICATIONS, BINDINGS
 from app.classifiers.data import read_data
@@ -52,9 +53,7 @@ _Clue = tuple[str, str, float, Pattern]
 
 @cache
 def _sieve() -> Sieve[_Clue]:
-    rows: list[tuple[str, str, float, str]] = [
-        (kind, *clue) for kind, clues in read_data("clues").items() for clue in clues
-    ]
+    rows: list[Any] = [(kind, *clue) for kind, clues in read_data("clues").items() for clue in clues]
     rows += [("application", entry.name, 1, entry.banner) for entry in APPLICATIONS]
     rows += [("binding", entry.name, -place, entry.banner) for place, entry in enumerate(BINDINGS)]
     clues = [(kind, value, weight, Pattern(source)) for kind, value, weight, source in rows]

@@ -18,7 +18,10 @@ _MAX_TERMS = 32
 # Keys that an identity takes from a failure's surroundings. A rebuild elsewhere does not share them.
 _SURROUNDINGS = frozenset({"words", "source", "file", "application", "driver", "device"})
 _PATH = re.compile(r"(?:[A-Za-z]:)?[^\s\"'()\[\],:]*[\\/]")
-_NOISE = re.compile(r"\b(?:0x[0-9a-f]+|(?=\w*\d)[0-9a-f]{6,}|\w*\d{5,}\w*|te?mp\w{4,}|cl_[a-z0-9_]+)\b|\d+\b")
+_NOISE = re.compile(
+    r"\b(?:0x[0-9a-f]+|\d+(?:x\d+)+|true|false|(?=\w*\d)[0-9a-f]{6,}"
+    r"|\w*\d{5,}\w*|te?mp\w{4,}|cl_[a-z0-9_]+)\b|\d+\b"
+)
 _WRAPPING = re.compile(
     r"(?<![\w.$:-])(?:[\w.$:]{1,120}(?:Error|Exception)\b|[\w-]{1,80}\.(?:c" r"|cc|cpp|cxx|hpp|py|rs|go|java)\b)"
 )

@@ -14,7 +14,9 @@ _OPENCL = (
     r"|libclc|\bclc/|clblas|\bclfft|\.cl\b|-cl-[a-z]|\bCL/|\bCL error|\bCLError|\bCLException|\bcl2metal|\bcvms_"
     r"|<unknown>:0:0: in function|<kernel>:|<program source>|BC-src-code|get_(?:global"
     r"|local|group)_(?:id|size)|AMD-APP|__global\b|__kernel\b"
-    r"|Accelerated Parallel Processing|Final linking of kernel|\bNVPTX Assembly|libigc"
+    r"|Accelerated Parallel Processing|Final linking of kernel|put[\\/]CompileSource"
+    r"|Linking bitcode failed|\bcalcl[A-Z]"
+    r"|amdocl|\.amdgcn\.bc|\bcl-\d\b|\bNVPTX Assembly|libigc"
     r"|\bQGPU|\bBRIG\b|\bHSAIL|libigdrcl|igdrcl|nvcompiler"
     r"|backend compiler failed|Compiler frontend failed|Frontend phase failed|Failed to build device program"
 )
@@ -26,7 +28,8 @@ _BUILD_FAILED = (
     r"(?:opencl |ocl |cl |gpu |device |compute )?(?:program|kernels?\b[^ ]?(?:$|[^m]))"
     r"|(?:^|[^\w.])(?:opencl|ocl|cl|kernel|program)[ _](?:(?:kernel|program|source|code) )?(?:build|compil)\w*:? "
     r"(?:has )?(?:fail|error)|program build failure|Failed to compile opencl|Frontend phase failed"
-    r"|Compiler frontend failed|backend compiler failed|Build Program driver returned|Build failed with error code"
+    r"|Compiler frontend failed|backend compiler failed|Build Program driver returned"
+    r"|calclCompile failed|Build failed with error code"
     r"|OPENCL PROGRAM BUILD DEBUG|ProgramBuild\(|\bCLBuildException|\bcl::BuildError|\bBuild on <"
     r"|Device \S+ failed to build the program"
 )
@@ -42,7 +45,7 @@ _RIVAL = (
     r"|[_-]metal_|\.metal(?:lib)?\b|\bglsl|\bhlsl|\bwgsl|shader compil"
     r"|compil\w+ (?:\w+ )?shader|(?:vertex|fragment) shader"
     r"|\bglCompileShader|\bglLinkProgram|\begl(?:Initialize|Get|Create)|\bvkCreate|\bVK_ERROR|\bvulkaninfo|\bradv\b"
-    r"|\brustc\b|\bswiftc|\bdkms\b|\bze(?:Module|Init)|ZE_RESULT_ERROR|\bnvidia-smi has failed"
+    r"|\brustc\b|\bswiftc|could not compile `|\bdkms\b|\bze(?:Module|Init)|ZE_RESULT_ERROR|\bnvidia-smi has failed"
 )
 _PROSE = re.compile(
     r"(?<![\w/\\.:\[-])(?:I(?:'m|'ve|'d|'ll)? [a-z]{2}|i(?:'m| am| get| got| have| tried| see| think) |[Mm]y [A-Za-z]"
@@ -88,9 +91,11 @@ def distance(indexes: list[int], index: int) -> float:
     return min((abs(other - index) for other in indexes[max(after - 1, 0) : after + 1]), default=float("inf"))
 
 
-def _reports_no_failure(line: str) -> bool:
-    """In prose, in source code and beside word of success, the words of a failed build report none."""
-    return is_prose(line) or _SOURCE_CODE.search(line) is not None or _SUCCESS.search(line) is not None
+def _is_no_sign(name: str, line: str) -> bool:
+    """People mention CUDA in passing. And in source code, or beside word of success, a failed build is none."""
+    if name == "build_failed":
+        return is_prose(line) or _SOURCE_CODE.search(line) is not None or _SUCCESS.search(line) is not None
+    return name == "rival" and is_prose(line)
 
 
 def is_prose(line: str) -> bool:
@@ -116,6 +121,6 @@ def find_markers(lines: list[str]) -> Markers:
     markers, candidates = Markers(), _sieve().candidates
     for index, line in enumerate(lines):
         for name, pattern in candidates(line):
-            if pattern.matches(line) and not (name == "build_failed" and _reports_no_failure(line)):
+            if pattern.matches(line) and not _is_no_sign(name, line):
                 getattr(markers, name).append(index)
     return markers

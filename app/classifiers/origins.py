@@ -31,11 +31,15 @@ _SPEAKS_OPENCL = re.compile(
     r"|generic|kernel)\b|\bcl_khr_|vector values of different size|'(?:u?(?:char|short|int"
     r"|long)|float|double)(?:2|3|4|8|16)'|kernel (?:function|param)"
 )
+_OTHER_LANGUAGE = re.compile(
+    r"\bin Metal\b|\bmetal::|\[\[(?:buffer|thread)|__(?:device" r"|global|host)__|\b(?:thread|block)Idx\b"
+)
 _HOST_TOOL = re.compile(
     r"(?:^|[\s/\\-])(?:gcc|g\+\+|cc|c\+\+|cc1(?:plus)?|collect2|clang(?:\+\+)?(?:-\d+)?"
     r"|LINK|cl|icpx|CMake|make|configure)"
     r"(?:\.exe)? ?:? $"
 )
+_IMPLICIT = re.compile(r'implicit declaration of function|function "\w+" declared implicitly')
 _REACH = 60
 """How many lines from the sign of a failed build a message may stand and still belong to it."""
 
@@ -65,6 +69,20 @@ def assign_origins(messages: list[Message], markers: Markers, *, from_kernel_bui
                 known[message.file] = message.origin
 
 
+def promote_causes(messages: list[Message], *, build_failed: bool) -> None:
+    """Older compilers only warn of an unknown function, and take it to return `int`.
+
+    The build then fails on that line or in the linker. There the warning is the error that newer compilers give.
+    """
+    ours = [message for message in messages if message.origin not in ("host", "foreign")]
+    unknown = [m for m in ours if m.severity == "warning" and m.origin == "kernel" and _IMPLICIT.match(m.text)]
+    errors = [message for message in ours if message.severity == "error"]
+    placed = next((error for error in errors if error.is_kernel_error), None)
+    if any((m.file, m.line) == (placed.file, placed.line) for m in unknown) if placed else errors or build_failed:
+        for message in unknown:
+            message.severity = "error"
+
+
 def _with_file(message: Message, markers: Markers) -> Origin:
     files = [*message.included_from, message.file or ""]
     if any(_FOREIGN_FILE.search(file) for file in files):
@@ -75,6 +93,8 @@ def _with_file(message: Message, markers: Markers) -> Origin:
         return "foreign" if _is_shader_place(message, markers) else "kernel"
     if _HOST_FILE.search(files[-1]):
         return "host"
+    if _OTHER_LANGUAGE.search(f"{message.text} {message.echo}"):
+        return "foreign"
     if markers.rival_compiled(message.index) and not (_C_FILE.search(files[0]) or _SPEAKS_OPENCL.search(message.text)):
         return "foreign"
     return _by_surroundings(message, files, markers)

@@ -12,7 +12,7 @@ from app.classifiers.matching import find_hits
 from app.classifiers.messages import Message, parse_messages
 from app.classifiers.model import Diagnosis, Evidence, Missing
 from app.classifiers.notes import notes_on
-from app.classifiers.origins import assign_origins, is_main_source
+from app.classifiers.origins import assign_origins, is_main_source, promote_causes
 from app.classifiers.ranking import rank
 from app.classifiers.reasoning import ENRICHERS
 from app.classifiers.redact import redact
@@ -80,6 +80,7 @@ def _parse(lines: Lines, kernel: str | None, *, from_kernel_build: bool) -> Scen
     markers, system = find_markers(lines.texts), read_system(lines.texts)
     messages = parse_messages(lines.texts, lines.numbers)
     assign_origins(messages, markers, from_kernel_build=from_kernel_build)
+    promote_causes(messages, build_failed=from_kernel_build or bool(markers.build_failed))
     scene = Scene(lines.texts, markers, messages, system, kernel, from_kernel_build)
     not_ours = {message.index for message in messages if message.line is not None and message.origin == "host"}
     scene.statuses = read_statuses(lines.texts, markers, scene.quoted | not_ours | system.lines)

@@ -64,6 +64,11 @@ _SOURCE_CODE = (
     r"|CL_\w+['\"] (?:was not|undecl)|undeclared identifier|[=!]= ?-\d+ ?\)|\bcl\w+\([^&*]{0,200}[&*].{0,200}\);\s*$"
     r"|^\W*CL_\w+ if "  # the specification, quoted
 )
+_ONLY_FORESEEN = (
+    r"(?i)\b(?:may|might|can|could|will|would) (?:cause|result|lead|produce"
+    r"|return|trigger|give)|\bto (?:avoid|prevent)\b"
+    r"|\bif you (?:see|get|encounter|experience)|\bas expected\b|\bexpect\w* (CL_\w+),? (?:and )?got \1\b"
+)
 _FAILED_ASSERTION = r"(?i)check failed|assert\w* failed|\bassertion\b"
 # Apple reports a failed build with these: -2 is CL_BUILD_ERROR there, not a status code.
 _BUILD_STATUS = r"(?i:driver returned|could not build program|build[ _]status)"
@@ -98,7 +103,7 @@ def read_statuses(lines: list[str], markers: Markers, skip: set[int]) -> list[St
         if not (candidates or may_have_number(line) or "driver returned" in line) or index in skip:
             continue
         seen = _read_line(line, candidates, distance(markers.opencl, index))
-        if seen and not _is_source_code(line):
+        if seen and not _is_source_code(line) and not re.search(_ONLY_FORESEEN, line):
             found.append(StatusLine(index, seen[0], _call(lines, index), seen[1]))
             if len(found) == _MAX_SEEN:
                 break

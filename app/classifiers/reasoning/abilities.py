@@ -1,21 +1,19 @@
 """Compare what a kernel needs with what the reporter's clinfo says that the device has."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
+from app.classifiers.messages import Message
 from app.classifiers.model import Device
 from app.classifiers.options import standard
 from app.classifiers.patterns import Pattern
 from app.classifiers.reasoning.names import extension_of
-from app.classifiers.reasoning.registry import check, detector, enricher
+from app.classifiers.reasoning.registry import check, enricher
 from app.classifiers.scene import Hit, Scene
 
 _MAKERS = {"cl_intel_": "Intel", "cl_amd_": "AMD", "cl_nv_": "NVIDIA", "cl_arm_": "Arm", "cl_qcom_": "Qualcomm"}
 _PRECISIONS = {"fp64-unsupported": ("fp64", "double"), "fp16-unsupported": ("fp16", "half")}
-_IMPLICIT = re.compile(r"""(?:implicit declaration of function|^function) ['"](\w+)['"](?! was declared)""")
 _ASKS_FOR_TWO = Pattern(r"-cl-std=CL(?P<version>[23]\.\d)")
-# With these, "no matching function" is about the arguments: most devices have some of their overloads.
-_OVERLOADED_EVERYWHERE = ("__opencl_c_images", "cl_khr_subgroups", "cl_intel_subgroups")
 
 
 @check
@@ -59,15 +57,21 @@ def belongs_to_an_extension(hit: Hit, scene: Scene) -> bool:
     if name is None or extension is None or message is None or "ambiguous" in message.text:
         return False
     if "no matching" in message.text or "no instance" in message.text:
-        lacking = scene.device is not None and _has(scene.device, extension) is False
-        if not lacking and (
-            extension in _OVERLOADED_EVERYWHERE or "atomics" not in extension or "long" not in str(message.notes)
-        ):
+        if not _overloads_are_missing(extension, message, scene):
             return False
     elif not re.search("undeclared|implicit|unknown|undefined|declared$", message.text):
         return False
     hit.facts |= {"name": name, "extension": extension}
     return True
+
+
+def _overloads_are_missing(extension: str, message: Message, scene: Scene) -> bool:
+    """Most devices have some overloads of these functions, so a call that fits none is seldom the extension's fault."""
+    if scene.device is not None and _has(scene.device, extension) is False:
+        return True
+    ignored = any(extension in other.text and "ignoring" in other.text for other in scene.messages)
+    wide = "long" in " ".join([message.echo or "", *(note.text for note in message.notes)])
+    return ignored or ("atomics" in extension and wide)
 
 
 @check
@@ -77,20 +81,6 @@ def is_a_vendors_function(hit: Hit, scene: Scene) -> bool:
     extension = next(filter(None, (extension_of(name[:end]) for end in range(len(name), 4, -1))), None)
     hit.facts = {"extension": extension} if extension else {}
     return extension is not None
-
-
-@detector
-def warned_of_an_extension(scene: Scene) -> Iterator[Hit]:
-    """Older compilers only warn of an unknown function and take it to return `int`. The error comes of that."""
-    if not scene.build_failed:
-        return
-    warnings = [m for m in scene.messages if m.severity == "warning" and m.origin == "kernel"]
-    unknown = [(m, found[1]) for m in warnings if (found := _IMPLICIT.search(m.text)) and extension_of(found[1])]
-    first = next(iter(scene.kernel_errors), None)
-    if unknown and (first is None or any((m.file, m.line) == (first.file, first.line) for m, _ in unknown)):
-        name = unknown[0][1]
-        facts = {"name": name, "extension": extension_of(name) or ""}
-        yield Hit("extension-missing", [message.index for message, _ in unknown], facts)
 
 
 def _has(device: Device, extension: str) -> bool | None:

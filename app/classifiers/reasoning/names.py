@@ -16,19 +16,25 @@ _FUNCTIONS = """
 """.split()  # noqa: SIM905
 _FAMILIES = re.compile(
     r"(?:native|half)_(?:cos|sin|tan|exp|exp2|exp10|log|log2|log10|powr|recip|rsqrt|sqrt|divide)"
-    rf"|(?:convert|as)_(?:u?(?:char|short|int|long)|float|double|half){_WIDTH}(?:_\w+)?|v(?:load|store)a?(?:_half)?{_WIDTH}(?:_rt\w)?"
-    r"|(?:read|write)_image(?:f|i|ui|h)|get_image_\w+|get_(?:global|local|group|num|work|enqueued|sub_group|max_sub_group)_\w+"
-    r"|atom(?:ic)?_(?:add|sub|xchg|inc|dec|cmpxchg|min|max|and|or|xor|fetch_\w+|load\w*|store\w*|exchange\w*|compare_\w+|init)"
+    rf"|(?:convert|as)_(?:u?(?:char|short|int|long)|float|double|half){_WIDTH}(?:_\w+)?"
+    rf"|v(?:load|store)a?(?:_half)?{_WIDTH}(?:_rt\w)?"
+    r"|(?:read|write)_image(?:f|i|ui|h)|get_image_\w+|get_(?:global|local|group"
+    r"|num|work|enqueued|sub_group|max_sub_group)_\w+"
+    r"|atom(?:ic)?_(?:add|sub|xchg|inc|dec|cmpxchg|min|max|and|or|xor|fetch_\w+"
+    r"|load\w*|store\w*|exchange\w*|compare_\w+|init)"
     r"|async_work_group_\w+|(?:work|sub)_group_\w+|intel_sub_group_\w+|amd_(?:b|s|p|u|m|l|q)\w+|arm_(?:dot|matrix)\w*"
 )
 _TYPES = re.compile(
-    rf"(?:u?(?:char|short|int|long)|float|double|half){_WIDTH}|bool|(?:size|ptrdiff|u?intptr|sampler|event|image\dd\w*)_t"
+    rf"(?:u?(?:char|short|int|long)|float|double|half){_WIDTH}|bool|(?:size"
+    rf"|ptrdiff|u?intptr|sampler|event|image\dd\w*)_t"
 )
 _DECORATION = re.compile(r"^(?:_cl_|__cl_|__fast_relax_|__clc_)")
 _MANGLED = re.compile(r"_ZL?(\d{1,3})")
 _INTERNAL = re.compile(
-    r"__(?:builtin|spirv|ocml|ockl|oclc|clc|cl|pocl|nv|amdil|hsail|gen|imf|devicelib|svml|ocl|translate|printf|assert|stack_chk|cxa|chkstk|gnu|aeabi)"
-    r"|__[a-z]+[sdthx][fi]\d?$|__[a-z]+[sdthx]f[sdthx][fi]\d?$|_cl_|llvm\.|_?pocl_|mem(?:cpy|set|move)$|\w+_common$"
+    r"__(?:builtin|spirv|ocml|ockl|oclc|clc|cl|pocl|nv|amdil|hsail|gen|imf|devicelib|svml|ocl"
+    r"|translate|printf|assert|stack_chk|cxa|chkstk|gnu|aeabi)"
+    r"|__[a-z]+[sdthx][fi]\d?$|__[a-z]+[sdthx]f[sdthx][fi]\d?$|_cl_|llvm\."
+    r"|air\.|_?pocl_|mem(?:cpy|set|move)$|\w+_common$"
 )
 
 EXTENSION_OF = (

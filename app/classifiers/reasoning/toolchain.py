@@ -20,7 +20,7 @@ _DRIVER_LINK = Pattern(
 _DEVICE_LINKER = Pattern(
     r"in function \S+ .*: unsupported call|comgr-|Creating the executable from LLVM"
     r"|backend compiler failed|Failed to build device program"
-    r"|[\\/]kcache[\\/]|/tmp/AMD_\d"
+    r"|[\\/]kcache[\\/]|newComputePipelineState|/tmp/AMD_\d"
 )
 _LIBRARY = re.compile(r"([\w.+-]+\.(?:bc|spv|pch))\b")
 _VOLATILE = re.compile(r"0x[0-9a-fA-F]+|%[\w.]+|\b\d{3,}\b|(?:[A-Za-z]:)?[\w.~-]*[\\/][\w.\\/~-]*")
