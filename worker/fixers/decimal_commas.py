@@ -6,16 +6,18 @@ lists, where `1,5` is two items unless the compiler objects to them.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from worker.fixers.case import Case
 from worker.fixers.proposal import Proposal
+from worker.syntax.declarations import Declaration
 from worker.syntax.edits import replace
 from worker.syntax.language import BITS, FLOATS, STATEMENTS, integer
 from worker.syntax.tree import Tree
 from worker.syntax.words import Word
 
 _FRACTION = re.compile(r"\d++(?:[eE][+-]?\d++)?[fF]?")
-_NO_INTEGER = re.compile(r"\d++(?:[eE][+-]?\d++)?[fF]|0\d*[89]\d*")
+_NO_INTEGER = re.compile(r"\d++(?:[eE][+-]?\d++)?[fF]|0\d*[89]\d*|(?:0\d++|\d{6,}+)[eE][+-]?\d++")
 _SYMPTOM = re.compile(r"invalid (?:digit|suffix)|expected|too many|no matching|excess|elements|unused|no effect")
 _WRONG_COUNT = re.compile(r"too many arguments|no matching function|excess elements|too many elements")
 
@@ -85,7 +87,7 @@ class _Lists:
         if not _is_list(bracket):
             return True
         if bracket not in self.known:
-            self.known[bracket] = bracket in self.objected or self._is_table_of_pairs(bracket)
+            self.known[bracket] = bracket in self.objected or self._is_table_of_fractions(bracket)
         return self.known[bracket]
 
     def _as_number(self, use: Word) -> bool:
@@ -95,18 +97,33 @@ class _Lists:
         is_item = _is_list(use.parent) and use.prev.text in ("(", "{", ",") and use.next.text in (")", "}", ",")
         return not is_item or use.parent in self.objected
 
-    def _is_table_of_pairs(self, brace: Word) -> bool:
-        """`float w[] = {0,25, 0,5}`, but not `float m[4] = {1,0, 0,1}`."""
-        name = brace.prev.prev.partner.prev
-        declaration = self.tree.declaration(name) if brace.prev.text == "=" and name else None
-        if declaration is None or not self.tree.specifier(declaration, FLOATS):
+    def _is_table_of_fractions(self, brace: Word) -> bool:
+        """`float w[] = {0,25, 1, 0,5}`, but not `float m[4] = {1,0, 0,1}`, whose items fit as they are."""
+        outermost = next((each for each in [brace, *brace.ancestors()] if each.prev.text == "="), None)
+        if brace.text != "{" or outermost is None or outermost.prev.prev.text != "]":
             return False
-        commas = [item.last.next for item in brace.items()[:-1]]
-        alternates = all(_splits_a_number(comma) == (index % 2 == 0) for index, comma in enumerate(commas))
-        size = name.next.next.text
-        return (
-            alternates and len(commas) % 2 == 1 and (size == "]" or (integer(size) or len(commas) + 1) <= len(commas))
-        )
+        size = name = outermost.prev.prev.partner
+        while name.prev.text == "]" and name.prev.partner:
+            name = name.prev.partner
+        declaration = self.tree.declaration(name.prev)
+        if declaration is None or not self._is_float(declaration):
+            return False
+        items = brace.items()
+        tight = [_splits_a_number(item.last.next) for item in items]
+        if any(map(all, pairwise(tight))) or any("." in item.last.text for item in items):
+            return False
+        counts = [integer(word.text) for word in self.tree.expand([size.next]) if word.kind == "number"]
+        return size.next.next is not size.partner or not counts or (counts[0] or 0) < len(items)
+
+    def _is_float(self, declaration: Declaration) -> bool:
+        for _ in range(16):
+            if self.tree.specifier(declaration, FLOATS):
+                return True
+            aliases = (self.tree.declaration(word) for word in declaration.specifiers)
+            if (alias := next((each for each in aliases if each and each.kind == "typedef"), None)) is None:
+                break
+            declaration = alias
+        return False
 
 
 def _is_list(bracket: Word) -> bool:
