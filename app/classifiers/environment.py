@@ -17,7 +17,7 @@ from app.classifiers.status import STATUSES
 DRIVERS = {
     "nvidia": ("NVIDIA's driver", "nvidia"),
     "amd-rocm": ("AMD ROCm", "amd"),
-    "amd-app": ("AMD's Catalyst, Adrenalin or PRO driver", "amd"),
+    "amd-app": ("AMD's APP driver", "amd"),
     "intel-gpu": ("Intel's graphics runtime", "intel"),
     "intel-cpu": ("Intel's CPU runtime", "intel"),
     "beignet": ("Beignet", "intel"),

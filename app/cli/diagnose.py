@@ -110,7 +110,7 @@ def _answer_lines(stream: io.BufferedReader, diagnose_text: Callable[[str], Diag
 def _lines(stream: io.BufferedReader) -> Iterator[str | None]:
     """Each line as soon as it is whole, or None for one past the limit. PowerShell writes these in UTF-16."""
     wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    reader = io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", errors="replace", newline="\n")
+    reader = io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", errors="replace")
     while line := reader.readline(_MAX_JSON_LINE):
         whole = len(line) < _MAX_JSON_LINE
         yield line if whole else None

@@ -99,6 +99,7 @@ def compare_extensions(hit: Hit, scene: Scene) -> None:
     maker = next((maker for prefix, maker in _MAKERS.items() if extension.startswith(prefix)), None)
     if maker and maker.lower() != scene.facts.get("vendor"):
         hit.facts["maker"] = maker
+        hit.facts |= {"lacking": "yes"} if "vendor" in scene.facts else {}
     _compare(hit, scene, f"`{extension}`", lambda device: _has(device, extension))
 
 
