@@ -20,6 +20,9 @@ _TOKEN = re.compile(
 )
 _UNESCAPE = re.compile(r"\\(.)")
 _FURTHER_PLACE = re.compile(r"_\d$")
+_COMMON = frozenset(
+    "error fail failed opencl kernel device build program function type not the file compil platform cannot".split()  # noqa: SIM905
+)
 _OPTIONS = re2.Options()
 _OPTIONS.case_sensitive = False
 _OPTIONS.log_errors = False
@@ -49,15 +52,19 @@ class Pattern:
 
     def matches(self, text: str) -> bool:
         """Whether the pattern occurs in the text."""
-        return self._compiled.search(text.encode()) is not None
+        return self._compiled.search(text.encode(errors="replace")) is not None
 
     def search(self, text: str) -> dict[str, str] | None:
         """The named groups of the first match, or None. `name_2`, `name_3`... are further places for `name`."""
-        found = self._compiled.search(text)
+        found = self._compiled.search(text.encode(errors="replace"))  # as bytes, which spares RE2 counting characters
         if found is None:
             return None
-        groups = found.groupdict().items()
-        return {_FURTHER_PLACE.sub("", name): value.strip() for name, value in groups if value and value.strip()}
+        groups = ((name, found[number]) for name, number in self._groups)
+        return {name: value.decode(errors="replace").strip() for name, value in groups if value and value.strip()}
+
+    @cached_property
+    def _groups(self) -> list[tuple[str, int]]:
+        return [(_FURTHER_PLACE.sub("", name), number) for name, number in self._compiled.groupindex.items()]
 
     @cached_property
     def literals(self) -> list[str]:
@@ -70,6 +77,11 @@ class Pattern:
 
 def _shortest(literals: list[str]) -> int:
     return min(map(len, literals), default=0)
+
+
+def _rarity(literals: list[str]) -> float:
+    """How seldom the commonest of these occurs in a log, by a rough measure."""
+    return min((2.5 if text.strip(" :'") in _COMMON else len(text) for text in literals), default=0)
 
 
 def _alternatives(tokens: Iterator[re.Match[str]]) -> list[str]:
@@ -89,7 +101,7 @@ def _alternatives(tokens: Iterator[re.Match[str]]) -> list[str]:
         elif kind == "repeat" and token[0].startswith(("?", "*", "{0")) and previous in ("text", "open"):
             required[-1] = [required[-1][0][:-1]] if previous == "text" else []
         previous = kind
-    best = [max(required, key=_shortest, default=[]) for required in branches]
+    best = [max(required, key=_rarity, default=[]) for required in branches]
     return [literal for literals in best for literal in literals] if all(best) else []
 
 
