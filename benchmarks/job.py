@@ -18,6 +18,7 @@ from statistics import median
 from typing import cast
 
 from benchmarks.serving import Connection, encode, serving
+from worker.guests import pocl_cpu
 
 TARGET = "pocl-3.0"
 GOAL = 1.5
@@ -39,6 +40,7 @@ def bare_builder(folder: Path) -> Callable[[str], float]:
     import pyopencl as cl
 
     context = cl.Context(cl.get_platforms()[0].get_devices())
+    pocl_cpu.name_if_unknown(context.devices[0])
 
     def build(source: str) -> float:
         start = time.perf_counter()

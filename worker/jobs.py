@@ -47,6 +47,8 @@ def run(
         outcome = session.build(job.program)
         compiler = _Timed(session, seconds)
         result = replace(_judge(job, outcome, catalog), seconds=round(session.seconds, 4))
+        if session.broken and result.verdict == "fails":
+            return JobResult.unavailable(f"This compiler cannot build even a trivial kernel here.\n{result.log}")
         if job.kind == "reduce" and outcome.state in ("failed", "crashed"):
             result = replace(result, reduced=_reduce(job.program, outcome, compiler, progress))
         elif job.kind == "build" and job.mend and outcome.state == "failed":

@@ -28,6 +28,8 @@ class Session:
         """How long the last build took, not counting the wait for a child."""
         self.interrupted = False
         """Whether any build crashed or ran out of time."""
+        self.broken = False
+        """Whether the compiler fails on a correct kernel too, so that its failures say nothing of the program."""
 
     def build(self, program: Program) -> Outcome:
         """Build a program. Raises SandboxError only if the compiler cannot be started at all."""
@@ -62,6 +64,7 @@ class Session:
     def _on_driver(self, child: Child, program: Program, passed: str) -> Outcome:
         reply = child.call({"source": program.source, "options": passed, "files": dict(program.headers)})
         status, log = _number(reply, "status"), logs.clip(str(reply.get("log", "")), 2 * _MAX_LOG)
+        self.broken = bool(reply.get("broken"))
         if status == 0:
             return Outcome("built", log, 0)
         if reply.get("late") or not log.strip():  # What went wrong was printed, not logged.

@@ -55,7 +55,7 @@ _TOKENS = {"maintainer": "maintain", "script": "submit", "revoked": "maintain"}
 
 def _report(anyone, script):
     reports = {name: anyone.submit(log) for name, log in LOGS.items()}
-    reports["again"] = anyone.submit(f"Größe 网格 ✓\n{LOGS['undeclared']}", title="It's \"back\" again")
+    reports["again"] = anyone.submit(f"Größe 网格 ✓\n{LOGS['undeclared']}", title='It\'s "back" again')
     reports["private"] = anyone.submit(undeclared("UNRELEASED_SCHEME"), private=True, project="acme/secret")
     reports["external"] = script.submit(undeclared("BLOCK_ROWS"), url=EXTERNAL_URL, project="acme/solver")
     reports["kernel"] = anyone.submit(kernel=KERNEL)

@@ -65,7 +65,9 @@ def _snapshot():
     assert all(diagnosis.fingerprint for diagnosis in diagnoses.values()), "a sample log has no fingerprint"
     return {
         "migrations": released.migration_checksums(),
-        "identities": [{"family": name, "facts": facts, "hash": fingerprint(name, facts)} for name, facts in IDENTITIES],
+        "identities": [
+            {"family": name, "facts": facts, "hash": fingerprint(name, facts)} for name, facts in IDENTITIES
+        ],
         "logs": [
             {"text": LOGS[name], "facts": diagnosis.identity, "hash": diagnosis.fingerprint}
             for name, diagnosis in diagnoses.items()

@@ -109,7 +109,10 @@ def test_every_stored_report_and_issue_has_its_page(load, site):
 
 
 def test_a_retry_from_before_the_upgrade_makes_no_second_report(load, site):
-    assert load("database", "sqlite").post("/api/v1/reports", **filling.RETRIED).json()["id"] == stored(site, "retried")["id"]
+    assert (
+        load("database", "sqlite").post("/api/v1/reports", **filling.RETRIED).json()["id"]
+        == stored(site, "retried")["id"]
+    )
 
 
 def test_a_reproduction_that_was_queued_is_done_after_the_upgrade(load, site):

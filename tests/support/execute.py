@@ -40,7 +40,10 @@ def _serve():
     import numpy
     import pyopencl as cl
 
+    from worker.guests import pocl_cpu
+
     context = cl.Context(cl.get_platforms()[0].get_devices())
+    pocl_cpu.name_if_unknown(context.devices[0])
     queue = cl.CommandQueue(context)
     for line in sys.stdin:
         source, options, headers, arguments, element = json.loads(line)

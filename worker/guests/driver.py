@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from worker.guests import pocl_cpu
 from worker.guests.files import Files, to_bytes
 from worker.logs import clip
 from worker.sandbox import landlock, linux
@@ -25,23 +26,29 @@ def _load_pyopencl() -> Any:
 
 
 class Driver:
-    """Answers `{"source", "options", "files"}` with `{"status", "log", "late"}`; `late` if clBuildProgram passed."""
+    """Answers `{"source", "options", "files"}` with `{"status", "log", "late", "broken"}`.
+
+    `late` says that clBuildProgram passed, and `broken` that the driver could not build the kernel that warms it up.
+    """
 
     def __init__(self, platform: int, device: int, links: bool) -> None:
         self._cl = _load_pyopencl()
         self._place = platform, device
         self._links = links
         self._finishes = True
+        self._broken = True
         self._files = Files()
 
     def start(self) -> None:
         """Open the device and build once, so that the compiler and its library of builtins are loaded."""
         self._device = self._cl.get_platforms()[self._place[0]].get_devices()[self._place[1]]
         self._context = self._cl.Context([self._device])
+        pocl_cpu.name_if_unknown(self._device)
         # A driver that builds nothing is still worth building on: its failure may be the one reported.
         with contextlib.suppress(self._cl.Error):
             program = self._cl._cl._Program(self._context, _WARM_UP)
             program._build(b"", [self._device])
+            self._broken = False
             self._finishes = not self._links or self._can_link(program)
             self._finish(program)
 
@@ -57,7 +64,7 @@ class Driver:
             self._finish(program)
         except self._cl.Error as error:
             status = error.code
-        return {"status": status, "log": self._log(program) if program else "", "late": late}
+        return {"status": status, "log": self._log(program) if program else "", "late": late, "broken": self._broken}
 
     def _finish(self, program: Any) -> None:
         """Drivers put off code generation until the binary is fetched or a kernel is created."""
