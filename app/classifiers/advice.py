@@ -20,6 +20,7 @@ _BLAME: dict[Fault, str] = {
     "hardware": "Nothing is broken: the application asks for more than this device offers.",
     "unknown": "This paste does not show whose fault it is.",
 }
+_OWN_KERNEL = "The fault is in the kernel or in how it is built, not in your set-up."
 
 
 def tidy(facts: dict[str, str]) -> dict[str, str]:
@@ -32,14 +33,18 @@ def advise(hit: Hit, family: Family, scene: Scene, evidence: list[Evidence]) -> 
     fault = hit.fault or family.fault
     facts = tidy(scene.facts) | scene_texts(scene) | hit.facts | {"fault": fault}
     remedies = {remedy.title: remedy for t in reversed(family.templates) if (remedy := for_report(t, facts))}
+    ordered = list(reversed(remedies.values()))
     blames = (*(family.blame if fault == family.fault else ()), _BLAME[fault])
+    if scene.kernel is not None and (family.stage, fault) == ("kernel", "application"):  # The reader can change it.
+        ordered.sort(key=lambda remedy: remedy.audience != "developer")
+        blames = (*blames[:-1], _OWN_KERNEL)
     return Finding(
         family=family.id,
         confidence=hit.confidence,
         summary=first_filled((*hit.summary, *family.summary), facts) or family.title,
         facts=hit.facts,
         evidence=evidence,
-        remedies=list(reversed(remedies.values())),
+        remedies=ordered,
         title=first_filled(family.headline, facts) or family.title,
         stage=family.stage,
         fault=fault,

@@ -34,6 +34,11 @@ _FILLER = frozenset(
     failure fatal for from func function got has in is line not ocl of on opencl pyopencl _cl result ret returned
     runtimeerror logicerror memoryerror status the to was what when while with file thread device gpu""".split()  # noqa: SIM905
 )
+_GLUE = frozenset(
+    """are as be been but can cannot did do does have if into it its may must no only or should than that this unable
+    use used were will you your""".split()  # noqa: SIM905
+)
+"""Words that belong to a message's identity, but do not make two messages alike."""
 
 
 def fingerprint(family: str | None, identity: dict[str, str]) -> str:
@@ -87,7 +92,8 @@ def terms(family: str | None, facts: dict[str, str], deciding: str, scene: Scene
     found = [
         f"{name}:{value.lower()[:60]}" for name, value in named.items() if value and name not in ("words", "source")
     ]
-    return list(dict.fromkeys([*found, *(word[:60] for word in own_words(deciding))]))[:_MAX_TERMS]
+    words = (word[:60] for word in own_words(deciding) if word not in _GLUE)
+    return list(dict.fromkeys([*found, *words]))[:_MAX_TERMS]
 
 
 def same_failure(a: Diagnosis, b: Diagnosis) -> bool:

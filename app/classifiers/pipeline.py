@@ -67,6 +67,8 @@ def _diagnose(
     catalog, lines = catalog or load_catalog(), clean(text)
     scene = _parse(lines, kernel, from_kernel_build=from_kernel_build)
     read_environment(scene, redact(options).strip() if options else None)
+    if kernel:  # Only now: whether the log itself shows source lines is a clue to the driver.
+        _echo_from_kernel(scene.kernel_errors, kernel)
     hits = rank(find_hits(scene, catalog), scene, catalog)
     diagnosis = Diagnosis("no-failure", environment=scene.environment, platforms=scene.system.platforms)
     wanted = _explain(diagnosis, hits, scene, lines, catalog) if hits else _describe_unknown(diagnosis, scene, lines)
@@ -84,8 +86,6 @@ def _parse(lines: Lines, kernel: str | None, *, from_kernel_build: bool) -> Scen
     scene = Scene(lines.texts, markers, messages, system, kernel, from_kernel_build)
     not_ours = {message.index for message in messages if message.line is not None and message.origin == "host"}
     scene.statuses = read_statuses(lines.texts, markers, scene.quoted | not_ours | system.lines)
-    if kernel:
-        _echo_from_kernel(scene.kernel_errors, kernel)
     return scene
 
 

@@ -20,6 +20,7 @@ _SURROUNDINGS = ("application:", "driver:", "device:")
 _WEIGHTS = {SAME_FINGERPRINT: 100.0, SAME_FAMILY: 2.0} | dict.fromkeys(_SURROUNDINGS, 0.5)
 _FACT, _WORD = 2.0, 1.0
 _LEAST_SCORE = 0.25
+_WORDS_ACROSS_FAMILIES = 3
 
 
 def similar(
@@ -36,12 +37,13 @@ def similar(
                 shared[issue_id].append(term)
                 totals[issue_id] += weight
     totals.pop(besides or 0, None)
+    known = any(term.startswith(SAME_FAMILY) for term in wanted)
     best: dict[int, tuple[float, int, IssueRecord]] = {}
     candidates = heapq.nlargest(_CANDIDATES, totals, key=totals.__getitem__)
     for member_id, term_count, issue in issues.roots(connection, candidates) if candidates else ():
         # As in a cosine: a match counts for less the more else each side is about.
         score = totals[member_id] / math.sqrt(len(wanted) * max(term_count, 1))
-        alike = not all(term.startswith(_SURROUNDINGS) for term in shared[member_id])
+        alike = _alike(shared[member_id], two_families=known and issue.family is not None)
         if alike and issue.id != besides and issue.report_count and score >= best.get(issue.id, (_LEAST_SCORE,))[0]:
             best[issue.id] = score, member_id, issue
     ranked = sorted(best.values(), key=lambda item: (-item[0], -item[2].report_count, item[2].id))
@@ -49,6 +51,12 @@ def similar(
         Similar(issue_summary(ctx, issue), _reason(shared[member_id], weights), round(score, 3))
         for score, member_id, issue in ranked[:MOST]
     ]
+
+
+def _alike(shared: list[str], *, two_families: bool) -> bool:
+    """A family or a fact in common is enough. Where each side has a cause of its own, a word or two is chance."""
+    telling = [term for term in shared if not term.startswith(_SURROUNDINGS)]
+    return any(":" in term for term in telling) or len(telling) >= (_WORDS_ACROSS_FAMILIES if two_families else 1)
 
 
 def _weight(term: str, holders: int) -> float:

@@ -26,7 +26,7 @@ class Answer:
     heading: str
     finding: Finding | None
     step: Advice | Remedy | None
-    """A maintainer's remedy, else the family's first, else how to get what is missing."""
+    """A maintainer's remedy; else none where a proven fix follows; else the family's first, or what to paste."""
     other_remedies: list[Advice]
     requests: list[Remedy]
     """How to get the missing things, less the one that is the next step."""
@@ -43,7 +43,9 @@ def arrange(report: ReportView) -> Answer:
     finding = diagnosis.findings[0] if diagnosis.findings else None
     requests = [] if kind == "building" else diagnosis.next_steps
     mended = bool(report.reproduction and report.reproduction.result.fixes)
-    steps: list[Advice | Remedy] = [*report.remedies, *([] if mended else requests)]
+    steps: list[Advice | Remedy] = [*report.remedies, *requests]
+    if mended and report.has_kernel and (finding is None or finding.stage == "kernel"):
+        steps = [remedy for remedy in report.remedies if remedy.by_maintainer]
     step = steps[0] if steps else None
     own_issue = report.issue if report.issue and (not report.private or report.issue.report_count > 1) else None
     return Answer(
@@ -51,7 +53,7 @@ def arrange(report: ReportView) -> Answer:
         heading=finding.title if finding else _HEADINGS[kind],
         finding=finding,
         step=step,
-        other_remedies=report.remedies[1:],
+        other_remedies=[remedy for remedy in report.remedies if remedy is not step],
         requests=[each for each in requests if not (step and (each.title, each.detail) == (step.title, step.detail))],
         undecided=not mended and ("build-log" in diagnosis.missing or kind in ("unrecognized", "nothing")),
         status=None if diagnosis.environment.status is None else STATUSES.get(diagnosis.environment.status),

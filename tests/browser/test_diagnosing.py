@@ -83,7 +83,8 @@ def test_a_kernel_with_no_log_is_diagnosed_mended_and_reduced_while_the_reader_w
     paste(page, kernel=LOCAL_IN_AN_IF)
     expect(page.get_by_role("button", name="Reduce the kernel")).to_be_visible()
     expect(page.locator(".answer .kicker a")).to_have_text("local-variable-scope")
-    assert "tile" in page.inner_text("#build-log")
+    assert "tile" in page.inner_text("h1") and "kernel.cl:5:23" in page.inner_text("#build-log")
+    assert page.locator("#next-step").count() == 0, "the proven fix is the next step"
     assert "Fails everywhere" in page.inner_text(".verdict") or "Fails on PoCL" in page.inner_text(".verdict")
     assert "Proven on PoCL" in page.inner_text("#fix-1")
     assert "compiled here, never run" in page.inner_text("#reproduction")

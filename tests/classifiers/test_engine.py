@@ -132,3 +132,11 @@ def test_a_long_log_is_folded_around_its_cause():
     assert [segment.kind for segment in segments] == ["noise", "shown", "noise"]
     assert sum(len(segment.lines) + segment.omitted for segment in segments) == 10_001
     assert sum(len(segment.lines) for segment in segments) < 1000
+
+
+def test_whoever_sends_the_kernel_is_told_to_mend_it_and_their_driver_is_still_read():
+    log = "input.cl:1:43: error: use of undeclared identifier 'gain'"
+    stranger, author = diagnose(log), diagnose(log, kernel="__kernel void k(__global int *a) { a[0] = gain; }")
+    assert [each.findings[0].remedies[0].audience for each in (stranger, author)] == ["user", "developer"]
+    assert "its developer" in stranger.findings[0].blame and "its developer" not in author.findings[0].blame
+    assert author.environment.driver == stranger.environment.driver == "clover"

@@ -16,19 +16,16 @@ def run(*arguments, given=b""):
     return subprocess.run([CLTRIAGE, "diagnose", *map(str, arguments)], input=given, capture_output=True, check=False)
 
 
-@pytest.mark.parametrize(
-    ("number", "family"),
-    enumerate(
-        [
-            "llvm-bitcode-mismatch",
-            "macro-collision",
-            "local-variable-scope",
-            "cl-std-unsupported",
-            "cpp-bindings-missing",
-        ],
-        1,
-    ),
-)
+CAUSES = {
+    1: "llvm-bitcode-mismatch",
+    2: "macro-collision",
+    3: "local-variable-scope",
+    4: "cl-std-unsupported",
+    5: "cpp-bindings-missing",
+}
+
+
+@pytest.mark.parametrize(("number", "family"), CAUSES.items())
 def test_each_thread(number, family):
     done = run(next(shared("threads").glob(f"{number}-*")))
     assert done.returncode == 0

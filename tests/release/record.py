@@ -1,4 +1,4 @@
-"""Write this version's compatibility fixtures: `python -m tests.release.record`. It needs PostgreSQL and the sandbox."""
+"""Write this version's compatibility fixtures: `python -m tests.release.record`. Needs PostgreSQL and a sandbox."""
 
 import gzip
 import json

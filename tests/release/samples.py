@@ -32,7 +32,7 @@ LOGS = {
     "option": "clBuildProgram failed: CL_INVALID_BUILD_OPTIONS (-43)\nInvalid build option: -cl-nv-verbose\n",
     "bitcode": failed_build("error: Unknown attribute kind (86) (Producer: 'LLVM17.0.6' Reader: 'LLVM 15.0.7')"),
     "header": "solver.c:2:10: fatal error: CL/cl.h: No such file or directory\ncompilation terminated.\n",
-    "link": "/usr/bin/ld: cannot find -lOpenCL: No such file or directory\ncollect2: error: ld returned 1 exit status\n",
+    "link": "/usr/bin/ld: cannot find -lOpenCL\ncollect2: error: ld returned 1 exit status\n",
     "no-platform": "clGetPlatformIDs failed: CL_PLATFORM_NOT_FOUND_KHR (-1001)\n",
     "work-group": "blur pass: clEnqueueNDRangeKernel failed: CL_INVALID_WORK_GROUP_SIZE (-54)\n",
     "unrecognized": failed_build("<source>:5:1: error: the lattice planner gave up on this region"),

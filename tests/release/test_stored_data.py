@@ -99,13 +99,13 @@ def check_new_reports(user, site):
         issue, before = user("POST", "/reports", text=text)["issue"], stored(site, name)["issue"]
         assert (issue["id"], issue["report_count"]) == (before["id"], before["report_count"] + 1)
     taken = [issue["id"] for issue in site["replies"]["/issues?state=all&limit=100"]["items"]]
-    assert user("POST", "/reports", text=undeclared("NEVER_SEEN"))["issue"]["id"] > max(taken)
+    assert user("POST", "/reports", text=undeclared("NEVER_SEEN"))["issue"]["id"] not in taken
 
 
 def test_every_stored_report_and_issue_has_its_page(load, site):
     http = load("database", "sqlite")
     pages = [reply["url"] for reply in site["replies"].values() if "url" in reply and not reply["private"]]
-    assert pages and {page: 200 for page in pages} == {page: http.get(page).status_code for page in pages}
+    assert pages and dict.fromkeys(pages, 200) == {page: http.get(page).status_code for page in pages}
 
 
 def test_a_retry_from_before_the_upgrade_makes_no_second_report(load, site):

@@ -139,6 +139,13 @@ def test_unknown_failures_are_similar_by_their_rare_words(any_ctx):
     assert issues.similar(any_ctx, STRANGER, near.id)[0].issue.id == sent.issue.id
 
 
+def test_a_stray_word_does_not_make_two_known_causes_similar(ctx):
+    send(ctx, "<kernel>:1:9: error: access qualifier can only be used for pipe and image type")
+    sent = send(ctx, "<kernel>:2:1: error: variables in the local address space can only be declared in a type")
+    other = send(ctx, "<kernel>:3:5: error: use of type 'double' requires cl_khr_fp64 support")
+    assert (sent.similar, other.similar) == ([], [])
+
+
 def test_the_corpus_duplicates_are_grouped_or_among_the_first_three(ctx):
     lines = needs.shared("corpus/logs.jsonl").read_text(encoding="utf-8").splitlines()
     bugs = defaultdict(list)
