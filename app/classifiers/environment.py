@@ -52,7 +52,8 @@ _Clue = tuple[str, str, float, Pattern]
 
 
 @cache
-def _sieve() -> Sieve[_Clue]:
+def sieve() -> Sieve[_Clue]:
+    """Every clue, and the banners of applications and bindings."""
     rows: list[Any] = [(kind, *clue) for kind, clues in read_data("clues").items() for clue in clues]
     rows += [("application", entry.name, 1, entry.banner) for entry in APPLICATIONS]
     rows += [("binding", entry.name, -place, entry.banner) for place, entry in enumerate(BINDINGS)]
@@ -92,7 +93,7 @@ def _failure_index(scene: Scene) -> int:
 def _read_clues(scene: Scene) -> dict[str, list[_Seen]]:
     seen: dict[str, list[_Seen]] = {}
     tries: dict[Pattern, int] = {}
-    candidates, dumped = _sieve().candidates, scene.system.lines
+    candidates, dumped = sieve().candidates, scene.system.lines
     for index, line in enumerate(scene.lines):
         for kind, value, weight, pattern in candidates(line):
             if tries.get(pattern, 0) > _MAX_PER_CLUE or (index in dumped and kind != "os"):

@@ -19,6 +19,7 @@ _OPENCL = (
     r"|amdocl|\.amdgcn\.bc|\bcl-\d\b|\bNVPTX Assembly|libigc"
     r"|\bQGPU|\bBRIG\b|\bHSAIL|libigdrcl|igdrcl|nvcompiler"
     r"|backend compiler failed|Compiler frontend failed|Frontend phase failed|Failed to build device program"
+    r"|(?-i:\bcl: (?:Invalid|Out Of|Device Not|Build|Mem Object|Compiler Not) )|\bxclbin|\.aocx\b|\bVC4CL\b"
 )
 _BUILD_FAILED = (
     r"(?:BUILD|COMPILE|LINK)_PROGRAM_FAILURE|\b(?:build|compile|link) ?program ?(?:failure|failed|error)"
@@ -26,7 +27,7 @@ _BUILD_FAILED = (
     r"|(?:fail|error).{0,60}\bcl(?:Build|Compile|Link)Program\b|\bCL_BUILD_ERROR\b|\bcl2Metal failed"
     r"|(?:fail(?:ed|ure)|unable|could ?n[o']t|cannot|can't|error).{0,24}\b(?:build|compil)\w* (?:of )?(?:the |a |an )?"
     r"(?:opencl |ocl |cl |gpu |device |compute )?(?:program|kernels?\b[^ ]?(?:$|[^m]))"
-    r"|(?:^|[^\w.])(?:opencl|ocl|cl|kernel|program)[ _](?:(?:kernel|program|source|code) )?(?:build|compil)\w*:? "
+    r"|(?:^|[^\w.])(?:opencl:?|ocl:?|cl|kernel|program)[ _](?:(?:kernel|program|source|code) )?(?:build|compil)\w*:? "
     r"(?:has )?(?:fail|error)|program build failure|Failed to compile opencl|Frontend phase failed"
     r"|Compiler frontend failed|backend compiler failed|Build Program driver returned"
     r"|calclCompile failed|Build failed with error code"
@@ -38,7 +39,7 @@ _BUILD_ENDED = r"\berrors? (?:generated|detected in the compilation)|diagnostic\
 _RIVAL = (
     r"\bnvrtc|\bnvcc\b|\bpycuda|\bcupy|\bcuda(?:Error|_error| error|Malloc|Memcpy|Launch)|CUDA (?:kernel|runtime error)"
     r"|(?-i:\bcu(?:Module|Init|Link|Ctx|Mem|Launch|Device|Stream)[A-Za-z]*\()|provided PTX was compiled"
-    r"|\.cuh?\b|\bcicc\b|\bnumba|\btorch/|\btriton/|\bjax(?:lib)?/|\bxla/"
+    r"|\.cuh?\b|\bcicc\b|\bnumba|\btorch/|\btriton\b|\bjax(?:lib)?/|\bxla/"
     r"|\bhipcc|\bhiprtc|\bhipError|\bHIP error|\.hip\b|\bhip/|\bamdhip|hipsycl|\bsyclcc|\bacpp\b|--offload-arch|-x hip"
     r"|Entry function ._Z|^Compiler returned: |\brocblas|\bomptarget|-fopenmp-targets"
     r"|MTLLibrary|MTLCompile|\bmtl(?:Create|Device)|_mtl[A-Z]|\bmetal[_ ](?:librar|init|code|stdlib|shader|types)"
@@ -46,6 +47,10 @@ _RIVAL = (
     r"|compil\w+ (?:\w+ )?shader|(?:vertex|fragment) shader"
     r"|\bglCompileShader|\bglLinkProgram|\begl(?:Initialize|Get|Create)|\bvkCreate|\bVK_ERROR|\bvulkaninfo|\bradv\b"
     r"|\brustc\b|\bswiftc|could not compile `|\bdkms\b|\bze(?:Module|Init)|ZE_RESULT_ERROR|\bnvidia-smi has failed"
+)
+_CHANGELOG = (
+    r"^\s*[-*] (?:Fix(?:e[sd])?|Add(?:s|ed)?|Handle[sd]?|Avoid|Better|Clearer|Improve[sd]?|Support|Remove[sd]?|Warn"
+    r"|Detect|Work(?:ed)? around) "
 )
 _PROSE = re.compile(
     r"(?<![\w/\\.:\[-])(?:I(?:'m|'ve|'d|'ll)? [a-z]{2}|i(?:'m| am| get| got| have| tried| see| think) |[Mm]y [A-Za-z]"
@@ -55,13 +60,16 @@ _PROSE = re.compile(
     r"|seems to me)|used to\b|no longer (?:get|see|fails))"
     r"|^(?:How|Why|What|Is|Does|Do|Can|Could|Would|Should|Has|Have|Any)\b[^?]{8,300}\?"
     r"|^\s*(?:[-*] )?(?:Fix(?:e[sd])?|Add(?:s|ed)?|Handle|Avoid|Document|Return|If you (?:get|see))\b[ :]"
+    f"|{_CHANGELOG}"
 )
+PASSED_TEST = r"(?-i:\sPASSED\b|^\[ +(?:OK|RUN) +\]|\.\.\. ok$|^\s*--- PASS:)"
+"""A test's name may hold the name of the failure that it is about."""
 _SUCCESS = re.compile(
     r"(?i)\bsucce(?:ss|ed)|\bno errors?\b|\b0 errors?\b|(?:error|err"
-    r"|code)\W{1,3}0\b|retrying|falling back to source"
+    r"|code)\W{1,3}0\b|retrying|falling back to source|" + PASSED_TEST
 )
 _SOURCE_CODE = re.compile(
-    r'[=!]= ?CL_|\bcase CL_|^\s*(?:# ?define|//|/\*)|(?:print\w*|throw [\w:]+) ?\(.{0,20}"|<< ?"|\) ?[;{]$'
+    r'[=!]= ?CL_|\bcase (?:CL_|-\d+ ?:)|\breturn "|^\s*(?:# ?define|//|/\*)|(?:print\w*|throw [\w:]+) ?\(.{0,20}"|<< ?"|\) ?[;{]$'
 )
 
 
@@ -103,8 +111,14 @@ def is_prose(line: str) -> bool:
     return _PROSE.search(line) is not None
 
 
+def is_changelog(line: str) -> bool:
+    """Whether the line lists a change, so that any failure it names is past."""
+    return re.match(_CHANGELOG, line) is not None
+
+
 @cache
-def _sieve() -> Sieve[tuple[str, Pattern]]:
+def sieve() -> Sieve[tuple[str, Pattern]]:
+    """Every sign's pattern."""
     sources = {
         "opencl": _OPENCL,
         "build_failed": _BUILD_FAILED,
@@ -118,7 +132,7 @@ def _sieve() -> Sieve[tuple[str, Pattern]]:
 
 def find_markers(lines: list[str]) -> Markers:
     """Read every sign in a paste."""
-    markers, candidates = Markers(), _sieve().candidates
+    markers, candidates = Markers(), sieve().candidates
     for index, line in enumerate(lines):
         for name, pattern in candidates(line):
             if pattern.matches(line) and not _is_no_sign(name, line):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from app.classifiers.catalog import Catalog
 from app.classifiers.family import Rule
-from app.classifiers.markers import is_prose
+from app.classifiers.markers import is_changelog, is_prose
 from app.classifiers.messages import Message
 from app.classifiers.reasoning import CHECKS, DETECTORS
 from app.classifiers.scene import Hit, Scene
@@ -125,6 +125,7 @@ def _holds(rule: Rule, hit: Hit, scene: Scene) -> bool:
         return False
     if hit.prose:
         hit.confidence = "low"
+        return not is_changelog(scene.lines[hit.indexes[0]])
     return True
 
 

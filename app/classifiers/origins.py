@@ -40,6 +40,7 @@ _HOST_TOOL = re.compile(
     r"(?:\.exe)? ?:? $"
 )
 _IMPLICIT = re.compile(r'implicit declaration of function|function "\w+" declared implicitly')
+_RUN_TIME_CODE = re.compile(r"(?:^| )\(-\d+[:)]")
 _REACH = 60
 """How many lines from the sign of a failed build a message may stand and still belong to it."""
 
@@ -52,6 +53,11 @@ def is_main_source(file: str | None) -> bool:
 def is_driver_header(file: str | None) -> bool:
     """Whether a file is one that the driver reads before every kernel."""
     return file is not None and (file == "<built-in>" or _DRIVER_HEADER.search(file) is not None)
+
+
+def is_from_host_compiler(message: Message) -> bool:
+    """Whether the host's compiler printed it. Programs name their own source too, but go on with a code in brackets."""
+    return message.origin == "host" and message.line is not None and not _RUN_TIME_CODE.search(message.text)
 
 
 def assign_origins(messages: list[Message], markers: Markers, *, from_kernel_build: bool) -> None:

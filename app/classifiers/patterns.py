@@ -115,8 +115,9 @@ class Sieve(Generic[T]):
             for literal in pattern.literals:
                 owners.setdefault(literal, []).append(len(self._items))
             self._items.append(item)
+        self.literals = list(owners)
         self._owners = list(owners.values())
-        self._find = AhoCorasick(list(owners)).find_matches_as_indexes
+        self._find = AhoCorasick(self.literals).find_matches_as_indexes
 
     def candidates(self, text: str) -> list[T]:
         """The items that could match, in the order in which they were given."""

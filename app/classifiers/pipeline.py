@@ -2,22 +2,20 @@
 
 from dataclasses import dataclass
 
+from app.classifiers import environment, markers, skim, status
 from app.classifiers.advice import advise, next_steps, still_missing, tidy
 from app.classifiers.catalog import Catalog, load_catalog
 from app.classifiers.clean import Lines, clean
-from app.classifiers.environment import read_environment
 from app.classifiers.fingerprint import fingerprint, identify, terms
-from app.classifiers.markers import find_markers
 from app.classifiers.matching import find_hits
 from app.classifiers.messages import Message, parse_messages
 from app.classifiers.model import Diagnosis, Evidence, Missing
 from app.classifiers.notes import notes_on
-from app.classifiers.origins import assign_origins, is_main_source, promote_causes
+from app.classifiers.origins import assign_origins, is_from_host_compiler, is_main_source, promote_causes
 from app.classifiers.ranking import rank
 from app.classifiers.reasoning import ENRICHERS
 from app.classifiers.redact import redact
 from app.classifiers.scene import Hit, Scene
-from app.classifiers.status import read_statuses
 from app.classifiers.system import read_system
 from app.classifiers.unknown import find_unknown
 
@@ -64,9 +62,10 @@ def compiler_messages(log: str) -> list[Message]:
 def _diagnose(
     text: str, options: str | None, kernel: str | None, catalog: Catalog | None, *, from_kernel_build: bool
 ) -> Diagnosis:
-    catalog, lines = catalog or load_catalog(), clean(text)
+    catalog = catalog or load_catalog()
+    lines = _lines_to_read(text, catalog)
     scene = _parse(lines, kernel, from_kernel_build=from_kernel_build)
-    read_environment(scene, redact(options).strip() if options else None)
+    environment.read_environment(scene, redact(options).strip() if options else None)
     if kernel:  # Only now: whether the log itself shows source lines is a clue to the driver.
         _echo_from_kernel(scene.kernel_errors, kernel)
     hits = rank(find_hits(scene, catalog), scene, catalog)
@@ -78,14 +77,26 @@ def _diagnose(
     return diagnosis
 
 
+def _lines_to_read(text: str, catalog: Catalog) -> Lines:
+    if len(text) < skim.LONG:
+        return clean(text)
+    sieves = (catalog.text_rules, markers.sieve(), status.sieve(), environment.sieve())
+    lines = Lines([], [])
+    for before, stretch in skim.worth_reading(text, (word for sieve in sieves for word in sieve.literals)):
+        cleaned = clean(stretch)
+        lines.texts += cleaned.texts
+        lines.numbers += (before + number for number in cleaned.numbers)
+    return lines
+
+
 def _parse(lines: Lines, kernel: str | None, *, from_kernel_build: bool) -> Scene:
-    markers, system = find_markers(lines.texts), read_system(lines.texts)
+    signs, system = markers.find_markers(lines.texts), read_system(lines.texts)
     messages = parse_messages(lines.texts, lines.numbers)
-    assign_origins(messages, markers, from_kernel_build=from_kernel_build)
-    promote_causes(messages, build_failed=from_kernel_build or bool(markers.build_failed))
-    scene = Scene(lines.texts, markers, messages, system, kernel, from_kernel_build)
-    not_ours = {message.index for message in messages if message.line is not None and message.origin == "host"}
-    scene.statuses = read_statuses(lines.texts, markers, scene.quoted | not_ours | system.lines)
+    assign_origins(messages, signs, from_kernel_build=from_kernel_build)
+    promote_causes(messages, build_failed=from_kernel_build or bool(signs.build_failed))
+    scene = Scene(lines.texts, signs, messages, system, kernel, from_kernel_build)
+    not_ours = {message.index for message in messages if is_from_host_compiler(message)}
+    scene.statuses = status.read_statuses(lines.texts, signs, scene.quoted | not_ours | system.lines)
     return scene
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from app.classifiers.data import read_data
-from app.classifiers.markers import Markers, distance
+from app.classifiers.markers import PASSED_TEST, Markers, distance
 from app.classifiers.patterns import Pattern, Sieve
 
 BUILD_FAILURES = frozenset({-11, -15, -17})
@@ -68,12 +68,14 @@ _ONLY_FORESEEN = (
     r"(?i)\b(?:may|might|can|could|will|would) (?:cause|result|lead|produce"
     r"|return|trigger|give)|\bto (?:avoid|prevent)\b"
     r"|\bif you (?:see|get|encounter|experience)|\bas expected\b|\bexpect\w* (CL_\w+),? (?:and )?got \1\b"
+    f"|{PASSED_TEST}"
 )
 _FAILED_ASSERTION = r"(?i)check failed|assert\w* failed|\bassertion\b"
 # Apple reports a failed build with these: -2 is CL_BUILD_ERROR there, not a status code.
 _BUILD_STATUS = r"(?i:driver returned|could not build program|build[ _]status)"
 # Without `CL_`, all other names are ordinary words or other APIs' codes too.
 _DISTINCT = ("PROGRAM_FAILURE", "WORK_GROUP", "WORK_ITEM", "MEM_OBJECT", "_KHR", "PROGRAM_EXECUTABLE", "BUILD_OPTIONS")
+_IN_FULL = {"ARG": "ARGUMENT", "ARGS": "ARGUMENTS", "MEM": "MEMORY", "EXEC": "EXECUTION"}
 _AFTER_A_NAME = ("in", "at", "on", "for", "from", "when", "while", "during", "error", "code")
 _KERNEL_CALLS = ("clCreateKernel", "clSetKernelArg", "clEnqueueNDRangeKernel")
 _KERNEL_CODES = range(-55, -44)
@@ -81,12 +83,14 @@ _LONGEST_LINE = 4000
 
 
 @cache
-def _sieve() -> Sieve[tuple[Status, Pattern]]:
+def sieve() -> Sieve[tuple[Status, Pattern]]:
+    """Every spelling of each status's name."""
     rows = []
     for status in STATUSES.values():
         words = status.name.removeprefix("CL_").removesuffix("_KHR").split("_")
         if status.code not in (0, -9999):
-            names = "|".join(gap.join(words) for gap in ("_", " ", ""))
+            in_full = " ".join(_IN_FULL.get(word, word) for word in words)
+            names = "|".join(dict.fromkeys([*(gap.join(words) for gap in ("_", " ", "")), in_full]))
             pattern = Pattern(
                 rf"(?:(?P<prefix>CL_)|[^_]|^)(?:{names})(?:_?KHR|Exception|Error)?\b(?: (?P<next>[a-z]+))?"
             )
@@ -97,7 +101,7 @@ def _sieve() -> Sieve[tuple[Status, Pattern]]:
 def read_statuses(lines: list[str], markers: Markers, skip: set[int]) -> list[StatusLine]:
     """The failed calls in a paste, in order. Lines in `skip` are not read."""
     found: list[StatusLine] = []
-    named, may_have_number = _sieve().candidates, _MAY_HAVE_NUMBER.search
+    named, may_have_number = sieve().candidates, _MAY_HAVE_NUMBER.search
     for index, line in enumerate(lines):
         candidates = named(line)
         if not (candidates or may_have_number(line) or "driver returned" in line) or index in skip:

@@ -56,7 +56,8 @@ def similar(
 def _alike(shared: list[str], *, two_families: bool) -> bool:
     """A family or a fact in common is enough. Where each side has a cause of its own, a word or two is chance."""
     telling = [term for term in shared if not term.startswith(_SURROUNDINGS)]
-    return any(":" in term for term in telling) or len(telling) >= (_WORDS_ACROSS_FAMILIES if two_families else 1)
+    words = [term for term in telling if ":" not in term and not term.startswith((SAME_FAMILY, SAME_FINGERPRINT))]
+    return len(words) < len(telling) or len(words) >= (_WORDS_ACROSS_FAMILIES if two_families else 1)
 
 
 def _weight(term: str, holders: int) -> float:

@@ -13,7 +13,7 @@ _KEYWORD = (
     "|quad|vec_step|or|and|not|xor|class|new|delete|template|this|operator|namespace|inline|bool|true|false|signed|register"
 )
 _KEYWORD_DECLARED = re.compile(
-    rf"(?:\b{_TYPE}[\s*]+(?:const\s+)?|\w\s*\*\s*|,\s*(?=\w+\s*=[^=]))(?P<name>{_KEYWORD})\s*[=;,)\[(]"
+    rf"(?:\b(?:{_TYPE}|void)[\s*]+(?:const\s+)?|\w\s*\*\s*|,\s*(?=\w+\s*=[^=]))(?P<name>{_KEYWORD})\s*[=;,)\[(]"
 )
 _KEYWORD_USED = re.compile(
     r"(?<![\w(])(?P<name>kernel|global|local|constant|private|generic|half|pipe)\s*(?:\[|\.\w|->|[-+/]?=[^=])"
