@@ -69,7 +69,8 @@ _SUCCESS = re.compile(
     r"|code)\W{1,3}0\b|retrying|falling back to source|" + PASSED_TEST
 )
 _SOURCE_CODE = re.compile(
-    r'[=!]= ?CL_|\bcase (?:CL_|-\d+ ?:)|\breturn "|^\s*(?:# ?define|//|/\*)|(?:print\w*|throw [\w:]+) ?\(.{0,20}"|<< ?"|\) ?[;{]$'
+    r'[=!]= ?CL_|\bcase (?:CL_|-\d+ ?:)|\breturn "|^\s*(?:# ?define|//|/\*)'
+    r'|(?:print\w*|throw [\w:]+) ?\(.{0,20}"|<< ?"|\) ?[;{]$'
 )
 
 
