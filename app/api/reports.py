@@ -1,9 +1,10 @@
 """Diagnoses and reports.
 
-The two busiest routes are `async` and call their service in the thread pool themselves. For a plain function, FastAPI
-would go there a second time to check the reply.
+The two busiest routes are `async` and hand their service to a thread themselves. For a plain function, FastAPI
+would go to one a second time to check the reply.
 """
 
+import asyncio
 from dataclasses import replace
 from typing import Annotated
 
@@ -15,7 +16,7 @@ from app.api.routing import PREFIX, api_router, shown
 from app.classifiers.model import Diagnosis
 from app.http.dependencies import Ctx, Who
 from app.http.visit import base_url
-from app.services import bot, reading, remedies, reports, reproductions, review
+from app.services import bot, intake, reading, remedies, reports, reproductions, review
 from app.services.access import Caller
 from app.services.views import Page, ReportView
 from worker.model import Reproduction
@@ -48,7 +49,10 @@ async def submit_report(
 ) -> outputs.SubmittedReport:
     """Diagnose, store and group a report. With a kernel, its reproduction follows."""
     submission = reports.Submission(**body.model_dump())
-    view = await run_in_threadpool(reports.submit, ctx, caller, submission, idempotency_key=idempotency_key)
+    if idempotency_key or not intake.takes(submission):
+        view = await run_in_threadpool(reports.submit, ctx, caller, submission, idempotency_key=idempotency_key)
+    else:
+        view = await asyncio.wrap_future(ctx.shared(intake.Intake).submit(caller, submission))
     return _submitted(request, response, view)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import ctypes
 import errno
+import gc
 import platform
 import signal
 import socket
@@ -68,6 +69,8 @@ def serve(app: Starlette, listener: socket.socket, on_ready: Callable[[], None])
 
 async def _live(app: Starlette, server: uvicorn.Server, listener: socket.socket) -> None:
     async with app.router.lifespan_context(app):
+        gc.freeze()  # What start-up made stays, and a request's objects seldom live to be worth a collection.
+        gc.set_threshold(10_000)
         await server.serve([listener])
 
 
