@@ -45,7 +45,8 @@ class Intake:
 
     def submit(self, caller: Caller, submission: Submission) -> Future[ReportView]:
         """What `submitting.submit` would return or raise, without blocking."""
-        self._waiting.put(_Waiting(caller, submission, answer := Future()))
+        answer: Future[ReportView] = Future()
+        self._waiting.put(_Waiting(caller, submission, answer))
         self._thread.submit(self._take_batch)
         return answer
 
