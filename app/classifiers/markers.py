@@ -28,7 +28,7 @@ _BUILD_FAILED = (
     r"|(?:fail(?:ed|ure)|unable|could ?n[o']t|cannot|can't|error).{0,24}\b(?:build|compil)\w* (?:of )?(?:the |a |an )?"
     r"(?:opencl |ocl |cl |gpu |device |compute )?(?:program|kernels?\b[^ ]?(?:$|[^m]))"
     r"|(?:^|[^\w.])(?:opencl:?|ocl:?|cl|kernel|program)[ _](?:(?:kernel|program|source|code) )?(?:build|compil)\w*:? "
-    r"(?:has )?(?:fail|error)|program build failure|Failed to compile opencl|Frontend phase failed"
+    r"(?:has )?(?:fail|error(?:$|[^s]|s\W*$|s ?:))|program build failure|Failed to compile opencl|Frontend phase failed"
     r"|Compiler frontend failed|backend compiler failed|Build Program driver returned"
     r"|calclCompile failed|Build failed with error code"
     r"|OPENCL PROGRAM BUILD DEBUG|ProgramBuild\(|\bCLBuildException|\bcl::BuildError|\bBuild on <"
@@ -50,7 +50,7 @@ _RIVAL = (
 )
 _CHANGELOG = (
     r"^\s*[-*] (?:Fix(?:e[sd])?|Add(?:s|ed)?|Handle[sd]?|Avoid|Better|Clearer|Improve[sd]?|Support|Remove[sd]?|Warn"
-    r"|Detect|Work(?:ed)? around) "
+    r"|Show|Detect|Work(?:ed)? around) "
 )
 _PROSE = re.compile(
     r"(?<![\w/\\.:\[-])(?:I(?:'m|'ve|'d|'ll)? [a-z]{2}|i(?:'m| am| get| got| have| tried| see| think) |[Mm]y [A-Za-z]"

@@ -62,6 +62,7 @@ _FAILURE_WORD = r"(?i)err|fail|exception|status|return|cannot|can't|unable|could
 _SOURCE_CODE = (
     r"[=!]= ?CL_|CL_\w+ ?[=!]=|\bcase +\(?(?:CL_|-\d)|# ?define|\breturn [\"(]?CL_\w+[\")]?;|^\W*CL_\w+ *="
     r"|CL_\w+['\"] (?:was not|undecl)|undeclared identifier|[=!]= ?-\d+ ?\)|\bcl\w+\([^&*]{0,200}[&*].{0,200}\);\s*$"
+    r"|^\s*(?:el)?if \W?\w+\W? in \S+:$"
     r"|^\W*CL_\w+ if "  # the specification, quoted
 )
 _ONLY_FORESEEN = (
