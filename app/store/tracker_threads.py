@@ -75,6 +75,13 @@ def change(connection: Connection, thread_id: int, **values: Any) -> None:
     connection.execute(update(threads).where(threads.c.id == thread_id).values(values))
 
 
+def make_private(connection: Connection, tracker: str, repository_id: int) -> list[int]:
+    """Note that a repository is private. Returns the threads whose reports were filed while it was not."""
+    public = threads.c.tracker == tracker, threads.c.repository_id == repository_id, ~threads.c.private
+    changed = update(threads).where(*public).values(private=True).returning(threads.c.id, threads.c.report_id)
+    return [thread_id for thread_id, report_id in connection.execute(changed) if report_id]
+
+
 def of_report(connection: Connection, report_id: str) -> list[int]:
     """The id of the thread that a report was made from, if the bot may speak there."""
     return list(connection.scalars(select(threads.c.id).where(threads.c.report_id == report_id, threads.c.invited)))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from app.classifiers.model import Diagnosis, Evidence, Finding, Remedy
 from app.trackers.earlier import Earlier, quiet_link
 from app.trackers.markup import Block, Bullets, Folded, Footer, Listing, Paragraph, Span, clip, prose
+from app.trackers.model import SIGNATURE
 from app.trackers.posts import Paste
 from app.trackers.project import Answer, Project
 
@@ -212,7 +213,7 @@ def _trial(trial: Trial | None) -> Iterator[Block]:
 
 def _footer(briefing: Briefing, cause: Finding | None) -> Footer:
     """Names the family and the fingerprint, by which a project writes its answers and the Action finds reports."""
-    spans = [Span("Automatic triage by cltriage")]
+    spans = [Span(SIGNATURE)]
     if briefing.report_url:
         spans += [Span(" · "), Span("full report", url=briefing.report_url)]
     for name in filter(None, [cause.family if cause else None, briefing.diagnosis.fingerprint]):

@@ -1,10 +1,12 @@
-"""Tells a post's fenced blocks from its prose."""
+"""Tells a post's fenced blocks from its prose, and leaves out what its readers do not see."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 _OPENING = re.compile(r"\s*(`{3,}(?!.*`)|~{3,}(?!~))")
+_LANGUAGE = re.compile(r"[\w+#.-]*")
+_COMMENT = re.compile(r" {0,3}<!--")
 
 
 @dataclass(frozen=True)
@@ -16,16 +18,36 @@ class Piece:
 
 
 def pieces(text: str) -> Iterator[Piece]:
-    """Split Markdown at its fences. A fence that is never closed runs to the end, as it does on the trackers."""
+    """Split Markdown at its fences. A fence that is never closed runs to the end, as it does on the trackers.
+
+    HTML comments are left out, with any fence inside them: issue templates keep their example logs there.
+    """
+    source = re.split(r"\r\n|\r|\n", text)
+    last_end = max((number for number, line in enumerate(source) if "-->" in line), default=-1)
     lines: list[str] = []
-    fence = ""
-    for line in re.split(r"\r\n|\r|\n", text):
+    fence, hidden = "", False
+    for number, line in enumerate(source):
         stripped = line.strip()
-        closes = fence and stripped.startswith(fence) and not stripped.strip(fence[0])
-        opening = None if fence else _OPENING.match(line[:200])
-        if closes or opening:
-            yield Piece("\n".join(lines), fenced=bool(fence))
-            lines, fence = [], opening[1] if opening else ""
+        if hidden or (not fence and number <= last_end and _COMMENT.match(line)):
+            _, end, rest = line.partition("-->")
+            hidden = not end
+            lines += [rest] if end else []
+        elif fence and stripped.startswith(fence) and not stripped.strip(fence[0]):
+            yield _piece(lines, fence)
+            lines, fence = [], ""
+        elif not fence and (opening := _OPENING.match(line[:200])):
+            yield _piece(lines, fence)
+            # People paste straight after the fence, where a language belongs.
+            first = line[opening.end() :].strip()
+            lines, fence = [] if _LANGUAGE.fullmatch(first) else [first], opening[1]
         else:
             lines.append(line)
-    yield Piece("\n".join(lines), fenced=bool(fence))
+    yield _piece(lines, fence)
+
+
+def _piece(lines: list[str], fence: str) -> Piece:
+    text = "\n".join(lines)
+    if fence:
+        return Piece(text, fenced=True)
+    first, *rest = text.split("<!--")
+    return Piece(first + "".join(part.partition("-->")[2] if "-->" in part else part for part in rest), fenced=False)

@@ -10,6 +10,8 @@ TrackerName = Literal["github", "gitlab"]
 
 MARKER = "<!-- cltriage"
 """How the bot's comment begins."""
+SIGNATURE = "Automatic triage by cltriage"
+"""How its last line begins."""
 
 
 @dataclass(frozen=True)

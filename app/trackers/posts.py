@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from app.classifiers import MAX_KERNEL_BYTES
 from app.trackers.attachments import fetch_attachments
 from app.trackers.fences import Piece, pieces
-from app.trackers.model import MARKER, Thread, Tracker
+from app.trackers.model import MARKER, SIGNATURE, Post, Thread, Tracker
 
 _MAX_POSTS_BYTES = 2 << 20
+_MAX_QUOTES = 10
+_QUOTE = re.compile(r"(?:^ {0,3}>.*\n?)+", re.MULTILINE)
 _KERNEL = re.compile(r"\b(?:__)?kernel\s+(?:__attribute__[^\n]{0,200}\s+)?void\s+\w+\s*\([^;{]{0,2000}\{")
 _COMPILER_OUTPUT = re.compile(r"^[^\n;]{0,300}\d[:)]:? (?:fatal )?(?:error|warning)\b|^(?:error|warning): ", re.M)
 _HOST_CODE = re.compile(r"\bclCreate\w+\(|\bcl::\w|^\s*(?:import|from) \w|\bint main\s*\(|^(?:@@|diff) ", re.M)
@@ -29,6 +31,13 @@ _NO_COMPLAINT = re.compile(
     r"|\b(?:no|without|any) (?:opencl )?errors?\b|\bopencl (?:works|is fine)\b",
     re.IGNORECASE,
 )
+_REQUEST = re.compile(
+    r"\W*(?:(?:feat(?:ure)?|enhancement|proposal|suggestion|rfc|rfe|docs?|documentation|refactor)\**(?:[:\]]|\(.*\):)"
+    r"|(?:is your )?feature request\b|it would be (?:nice|great|good|useful|helpful) to\b)",
+    re.IGNORECASE,
+)
+_WISH = re.compile(r"(?:please )?(?:add|allow|improve|document|refactor|clean ?up|rename) ", re.IGNORECASE)
+_OUTCOME = r"\b(?:fail(?:s|ed|ing)?|crash(?:es|ed)?|gives|throws|raises|returns|broken|not|cannot)\b|n['’]t\b|:"
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,7 @@ class Paste:
     complaint: bool = False
     """The reporter says in words that OpenCL fails."""
     screenshot: bool = False
-    """There is a picture, and no block of text or attached file."""
+    """There is a picture, and no block that may be a log, and no attached file."""
     unread: tuple[str, ...] = ()
     """The names of attached files that could not be read."""
 
@@ -53,7 +62,7 @@ def reporter_posts(thread: Thread) -> list[str]:
     for post in (thread.opening, *own):
         size = len(post.text.encode(errors="replace"))
         if size <= room and not post.text.startswith(MARKER):
-            posts.append(post.text)
+            posts.append(post.text if post is thread.opening else _without_quotes(post, thread))
             room -= size
     return posts
 
@@ -65,29 +74,56 @@ def digest(thread: Thread) -> str:
 
 def read_paste(thread: Thread, tracker: Tracker | None, *, patient: bool = False) -> Paste:
     """The issue as one paste. With a tracker, attached files are fetched too."""
-    parts = [_visible(piece) for post in reporter_posts(thread) for piece in pieces(post)]
+    opening, *later = [list(pieces(post)) for post in reporter_posts(thread)] or [[]]
+    parts = [*opening, *(piece for post in later for piece in post)]
     words = "\n".join([thread.title, *(piece.text for piece in parts if not piece.fenced)])
     files, unread = fetch_attachments(tracker, thread.ref, words, patient=patient) if tracker else ([], [])
     parts += [Piece(text, fenced=True) for text in files]
     kernel = next((source for source in reversed(list(_sources(parts))) if _is_kernel(source)), None)
+    request = _is_request(thread.title, "\n".join(piece.text for piece in opening if not piece.fenced))
+    told = [piece for piece in opening if piece.fenced or not request] + parts[len(opening) :]
     # The kernel stays out of the text: what its comments and strings say is not something that happened.
-    texts = [piece.text for piece in parts if piece.text.strip() and not (piece.fenced and piece.text == kernel)]
+    texts = [piece.text for piece in told if piece.text.strip() and not (piece.fenced and piece.text == kernel)]
     return Paste(
-        text="\n\n".join([*texts, thread.title]),
+        text="\n\n".join(texts if request else [*texts, thread.title]),
         kernel=kernel,
         options=_options(parts),
-        complaint=bool(_COMPLAINT.search(words)) and not _NO_COMPLAINT.search(words),
-        screenshot=bool(_IMAGE.search(words)) and not any(piece.fenced and piece.text.strip() for piece in parts),
+        complaint=bool(_COMPLAINT.search(words)) and not (request or _NO_COMPLAINT.search(words)),
+        screenshot=bool(_IMAGE.search(words)) and not files and not any(map(_may_be_log, parts)),
         unread=tuple(unread),
     )
 
 
-def _visible(piece: Piece) -> Piece:
-    """Prose without its HTML comments, where issue templates keep their example logs."""
-    if piece.fenced:
-        return piece
-    first, *rest = piece.text.split("<!--")
-    return Piece(first + "".join(part.partition("-->")[2] if "-->" in part else part for part in rest), fenced=False)
+def _without_quotes(post: Post, thread: Thread) -> str:
+    """A comment without its quotes of the bot or of earlier comments by others. A log may be set as a quote too."""
+    if not _QUOTE.search(post.text):
+        return post.text
+    earlier = thread.comments[: thread.comments.index(post)][-_MAX_QUOTES:]
+    # The bot repeats the reporter's own lines and is edited later, so its words are known by its signature alone.
+    said = _squeezed(" ".join(p.text for p in earlier if p.author != post.author and not p.text.startswith(MARKER)))
+
+    def unless_repeated(quote: re.Match[str]) -> str:
+        words = _squeezed(quote[0])
+        return "" if SIGNATURE in words or MARKER in words or words in said else quote[0]
+
+    return _QUOTE.sub(unless_repeated, post.text, count=_MAX_QUOTES)
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.replace(">", " ").split())
+
+
+def _is_request(title: str, opening: str) -> bool:
+    """Whether the issue asks for a change. Its sentences may then name errors that nobody has had."""
+    if _COMPILER_OUTPUT.search(opening):
+        return False
+    wish = _WISH.match(title) and not re.search(_OUTCOME, title, re.IGNORECASE)
+    return bool(wish or _REQUEST.match(title) or _REQUEST.match(opening.lstrip()[:200]))
+
+
+def _may_be_log(piece: Piece) -> bool:
+    """Issue forms fence short fields too, such as a version."""
+    return piece.fenced and (piece.text.strip().count("\n") > 1 or bool(re.search(_TROUBLE, piece.text, re.IGNORECASE)))
 
 
 def _fields(parts: list[Piece]) -> Iterator[tuple[str, str]]:

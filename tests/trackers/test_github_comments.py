@@ -226,3 +226,14 @@ def test_the_proven_diff_arrives_in_the_same_comment(start, own_github):
         eventually(lambda issue=issue: "Proven fix" in "".join(issue.answers), 240)
         assert re.search(r"```diff\n.*\n\+ +__local float sum;", issue.answer, re.DOTALL)
         assert "local-variable-scope" in issue.answer
+
+
+def test_a_repository_that_became_private_takes_its_earlier_reports_along(site, github, repo):
+    earlier, other = repo.open(post("WAS_PUBLIC")), github.repository(f"{repo.name}-other").open(post())
+    site.send(earlier.opened, other.opened)
+    address = site.report(earlier)["id"]
+    repo.private = True
+    site.send(repo.open(FEATURE_REQUEST).opened)
+    assert [site.report(issue)["private"] for issue in (earlier, other)] == [True, False]
+    assert site.http.get(f"/api/v1/reports/{address}").status_code == 404
+    assert site.report(earlier)["id"] in earlier.answer

@@ -24,6 +24,10 @@ def paste(body, title="Trouble"):
     return read_paste(Thread(IssueRef("github", 1, "a/b", 1), "", title, opening, datetime.now(UTC)), None)
 
 
+def quoted(text):
+    return "".join(f"> {line}\r\n" for line in text.splitlines())
+
+
 def zipped(**files):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -60,6 +64,60 @@ def test_the_hosts_build_options_are_not_the_kernels(value):
 )
 def test_the_kernel(body, kernel):
     assert paste(body).kernel == kernel
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("```a.cl:1:2: error: bad\n```", "a.cl:1:2: error: bad"),
+        ("``` c++\nint a;\n```", "int a;"),
+        ("<!-- Like this:\n```\nerror: bad\n```\n-->Too slow.", "Too slow."),
+        ("Too <!-- error: bad -->slow.", "Too slow."),
+        ("```\n<!-- error: bad -->\n```", "<!-- error: bad -->"),
+        ("<!--\n```\nerror: bad\n```", "error: bad"),
+    ],
+    ids=["log after the fence", "language", "template's example", "inline comment", "fenced comment", "never closed"],
+)
+def test_what_is_read_of_a_post(body, text):
+    assert paste(body).text == f"{text}\n\nTrouble"
+
+
+@pytest.mark.parametrize(
+    ("title", "lead", "read"),
+    [
+        ("[Feature] Clearer messages", "", False),
+        ("docs: dead link", "", False),
+        ("Add a hint for CL_OUT_OF_RESOURCES", "", False),
+        ("Hints", "**Is your feature request related to a problem?**\n", False),
+        ("Hints", "It would be nice to explain this. ", False),
+        ("Add layer fails", "", True),
+        ("Feature detection crashes", "", True),
+        ("Add support for my card", log(), True),
+    ],
+)
+def test_a_request_for_a_change_is_read_without_its_sentences(title, lead, read):
+    text = paste(f"{lead}OpenCL can return CL_OUT_OF_RESOURCES.\n```\nfenced\n```", title).text
+    assert ("CL_OUT_OF_RESOURCES" in text, "fenced" in text) == (read, True)
+
+
+@pytest.mark.parametrize(("block", "alone"), [("1.2.3", True), ("clFinish failed", False), (log(), False)])
+def test_a_short_form_field_is_no_log_beside_a_screenshot(block, alone):
+    assert paste(f"![shot](a.png)\n### Version\n```\n{block}\n```").screenshot is alone
+
+
+def test_what_the_reporter_quotes_of_others_did_not_happen_to_them(site, repo):
+    issue, question = repo.open("The picture is black."), f"Do you see this?\n```\n{log('THEIRS')}```"
+    issue.say(question, login="maintainer")
+    site.send(issue.opened, issue.say(f"{quoted(question)}\r\nNo."))
+    assert issue.answers == []
+
+    site.send(issue.say(f"But now this:\r\n{quoted(log('MINE'))}"))
+    site.send(issue.say("Any news?"))
+    assert "`MINE`" in issue.answer
+
+    issue.comments[-3].body = "That was another program's log."
+    site.send(issue.say(f"{quoted(issue.answer)}\r\nSorry."))
+    assert "nothing to add" in issue.answer
 
 
 @pytest.mark.parametrize("unit", ["`", "<!--", "kernel void f(", "![", "opencl ", "### kernel\n", " ", "```\n"])

@@ -8,6 +8,7 @@ from typing import cast
 from app.classifiers.model import Diagnosis
 from app.services import merging, reports, reproductions, review
 from app.services.access import Caller
+from app.services.bot import inbox
 from app.services.bot.briefing import brief
 from app.services.bot.filing import BOT, file_report, forget
 from app.services.context import Context
@@ -62,6 +63,11 @@ class _Pass:
         self._original = self._read_original()
 
     def run(self, *, patient: bool) -> bool:
+        if (ref := self._thread.ref).private:  # If it was public once, its other reports have to follow.
+            with self._ctx.database.write() as connection:
+                inbox.wake(
+                    self._ctx, connection, tracker_threads.make_private(connection, ref.tracker, ref.repository_id)
+                )
         fresh = [command for command in self._orders.commands if command.key not in self._record.obeyed]
         if any(command.verb == "retry" for command in fresh):
             self._change(digest=None, comment_id=None)
