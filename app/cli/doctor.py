@@ -47,7 +47,7 @@ def _checks() -> Iterator[Check]:
     try:
         ctx = open_context()
     except SettingsError as error:
-        yield Check("database", False, f"{error} The other checks need it.")
+        yield Check("database", False, f"{str(error).rstrip('.')}. The other checks need it.")
         return
     areas: dict[str, Callable[[Context], Iterable[Check]]] = {
         "database": _database,

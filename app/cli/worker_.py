@@ -40,7 +40,7 @@ def _check(url: str) -> int:
     try:
         announced = is_announced(url)
     except BrokerError as error:
-        print(f"The broker at {address.shown(url)} cannot be used: {error}")
+        print(f"The broker at {address.shown(url)} cannot be used: {address.trouble(error)}")
         return 1
     print("A worker on this machine is announced." if announced else "No worker on this machine is announced.")
     return 0 if announced else 1

@@ -56,6 +56,9 @@ class TrackerSettings:
             raise SettingsError(
                 "CLTRIAGE_GITHUB_APP_ID and CLTRIAGE_GITHUB_APP_KEY (or _KEY_FILE) must be set together."
             )
+        for name in ("github_token", "gitlab_token"):
+            if not all("!" <= char <= "~" for char in getattr(self, name) or ""):
+                raise SettingsError(f"{variable(name)} holds a space or a character that no token has. Copy it again.")
         if self.bot_lease_seconds < 1:
             raise SettingsError("CLTRIAGE_BOT_LEASE_SECONDS must be 1 or more.")
 

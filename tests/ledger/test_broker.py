@@ -19,7 +19,7 @@ from tests.support.broker import PASSWORD, BrokerServer, until, worker
 from tests.support.compilers import toolchain
 from tests.support.ledger import ALPHA, BETA, descendants, ended, kernel, living, slow_kernel
 from tests.support.needs import CLTRIAGE
-from worker.carrier.address import redis_url
+from worker.carrier.address import redis_url, require
 from worker.carrier.model import Ticket
 
 wire = pytest.importorskip("worker.carrier.broker", reason="needs the celery extra")
@@ -53,6 +53,13 @@ def test_another_url_is_refused_without_its_password(url):
     with pytest.raises(SettingsError, match="must look like redis://") as refusal:
         redis_url(url)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("option", ["sslmode=require", "socket_timeout=soon", "ssl_cert_reqs=maybe"])
+def test_an_option_that_the_client_lacks_is_refused_at_the_start(option):
+    require("valkeys://127.0.0.1/0?ssl_cert_reqs=required")
+    with pytest.raises(SettingsError, match="an option after its"):
+        require(f"valkeys://127.0.0.1/0?{option}")
 
 
 def test_a_job_travels_as_json_on_its_targets_queue_and_can_be_begun_once(broker):
@@ -121,6 +128,7 @@ def test_a_worker_says_what_keeps_it_from_starting(broker, monkeypatch, capsys):
     assert main(["worker", "--check"]) == 1
     for setting, words in (
         ({"CLTRIAGE_BROKER_URL": broker.url.replace(PASSWORD, "wrong")}, "refuses this worker"),
+        ({"CLTRIAGE_BROKER_URL": broker.url.replace(f":{PASSWORD}@", "")}, "needs a password"),
         ({"CLTRIAGE_TARGETS": "abacus"}, "can build nothing"),
     ):
         ran = subprocess.run([CLTRIAGE, "worker"], env=os.environ | setting, capture_output=True, text=True)

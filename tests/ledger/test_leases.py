@@ -1,12 +1,13 @@
 """Leases, attempts, turns and limits: what the database alone decides."""
 
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 from app.services import reproductions
 from app.services.errors import Conflict, Unavailable
-from app.services.reproductions import leases
+from app.services.reproductions import dispatcher, leases
 from app.settings import SettingsError
 from app.store.ledger_schema import open_jobs
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
@@ -152,6 +153,25 @@ def test_a_job_for_a_target_that_nobody_serves_waits_and_then_says_so(make_ctx):
     hasty.sweep()
     assert verdicts(hasty, report) == ["builds", "unavailable"]
     assert hasty.result(report).builds[1].log == "No worker serves beta now."
+
+
+def test_a_web_process_that_lacks_a_target_leaves_its_jobs_to_one_that_has_it(make_ctx, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(dispatcher, "time", clock)
+    able, other = Desk(make_ctx(), (BETA,), slots=0), Desk(make_ctx(), (ALPHA,))
+    first, second = (able.submit(kernel(number)) for number in range(2))
+    able.work()
+    clock.monotonic = lambda: 1000
+    other.sweep()
+    assert able.result(first).pending == [BETA]
+
+    able.slots = 1
+    able.serve(BETA)
+    [begun] = able.work()
+    clock.monotonic = lambda: 2000
+    other.sweep()
+    able.answer(*able.answer(begun, BUILDS), BUILDS)
+    assert verdicts(able, first) == verdicts(able, second) == ["builds"]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ import httpx
 import pytest
 
 from app.cli import main
+from app.settings import SettingsError, from_env
+from app.trackers.settings import TrackerSettings
 from tests.support import needs
 from tests.support.bot import BARE, FEATURE_REQUEST, post
 from tests.support.fake_github import MANIFEST_CODE, FakeGitHub
@@ -108,3 +110,11 @@ def test_the_key_may_be_a_file(github, monkeypatch, tmp_path):
     monkeypatch.setenv("CLTRIAGE_GITHUB_APP_KEY_FILE", str(tmp_path / "key.pem"))
     github.repository()
     assert main(["github", "backfill", "acme/solver"]) == 0
+
+
+@pytest.mark.parametrize("name", ["CLTRIAGE_GITHUB_TOKEN", "CLTRIAGE_GITLAB_TOKEN"])
+@pytest.mark.parametrize("token", ["“secret”", "secret…", "Bearer secret"])
+def test_a_badly_copied_token_is_refused_without_showing_it(name, token):
+    with pytest.raises(SettingsError, match=f"{name} holds") as refusal:
+        from_env(TrackerSettings, {name: token})
+    assert "secret" not in str(refusal.value)

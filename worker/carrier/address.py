@@ -31,3 +31,16 @@ def require(url: str) -> None:
     redis_url(url)
     if not (importlib.util.find_spec("celery") and importlib.util.find_spec("redis")):
         raise SettingsError("CLTRIAGE_BROKER_URL needs Celery: pip install 'cltriage[celery]'.")
+    import redis
+
+    try:
+        redis.ConnectionPool.from_url(redis_url(url)).make_connection()  # Nothing is connected yet.
+    except (TypeError, ValueError, redis.RedisError) as error:
+        raise SettingsError(f"CLTRIAGE_BROKER_URL has an option after its ? that cannot be used: {error}") from None
+
+
+def trouble(error: Exception) -> str:
+    """What a broker's error means. Its own words for a missing password are about its protocol."""
+    if "already authenticated" in str(error):
+        return "it needs a password, as in redis://:PASSWORD@HOST:6379/0."
+    return str(error)

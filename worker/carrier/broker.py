@@ -74,6 +74,7 @@ def celery_app(url: str) -> Celery:
         task_publish_retry=False,
         # Acknowledged on receipt: only the ledger sends a job again, and it counts the attempts.
         task_acks_late=False,
+        worker_cancel_long_running_tasks_on_connection_loss=True,  # It has no effect here; unset, Celery warns.
         worker_prefetch_multiplier=1,
         worker_disable_prefetch=True,
         worker_enable_remote_control=False,

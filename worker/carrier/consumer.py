@@ -15,7 +15,7 @@ from celery.exceptions import SecurityWarning
 from redis import AuthenticationError, ResponseError
 
 from app import __version__
-from worker.carrier.address import shown
+from worker.carrier.address import shown, trouble
 from worker.carrier.broker import ANNOUNCEMENT_SECONDS, TASK, Announcement, Broker, BrokerError, celery_app, queue_name
 from worker.carrier.model import Event, Ticket
 from worker.carrier.shift import longest_job, perform, warm_up
@@ -38,7 +38,7 @@ def refusal(url: str) -> str | None:
     try:
         broker.workers()
     except (AuthenticationError, ResponseError) as error:
-        return f"The broker at {shown(url)} refuses this worker: {error}"
+        return f"The broker at {shown(url)} refuses this worker: {trouble(error)}"
     except BrokerError as error:
         log.warning("Waiting for the broker at %s: %s", shown(url), error)
     finally:

@@ -9,7 +9,7 @@ from typing import Any
 
 from kombu.exceptions import KombuError
 
-from worker.carrier.address import shown
+from worker.carrier.address import shown, trouble
 from worker.carrier.broker import TASK, Broker, BrokerError, celery_app, fleet_of, queue_name
 from worker.carrier.model import CarrierError, Fleet, Listener, Ticket
 
@@ -62,7 +62,7 @@ class RemoteCarrier:
                 self._relay_until(time.monotonic() + LOOK_INTERVAL)
             except BrokerError as error:
                 if self._fleet != UNREACHABLE:
-                    log.warning("The broker at %s cannot be reached: %s", self._address, error)
+                    log.warning("The broker at %s cannot be reached: %s", self._address, trouble(error))
                 self._see(UNREACHABLE)
                 self._closing.wait(LOOK_INTERVAL)
             except (ValueError, LookupError, TypeError) as error:

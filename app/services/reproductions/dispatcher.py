@@ -53,10 +53,10 @@ class Dispatcher:
         self._inbox = ctx.shared(Hub).inbox
         self._events: list[Event] = []
         self._stopping = threading.Event()
-        self._began = self._fleet_seen = time.monotonic()
-        self._target_seen: dict[str, float] = {}
+        self._fleet_seen = time.monotonic()
+        self._unserved_since: dict[str, float] = {}
         # Renewals may be waiting to be heard, so after a start or an outage no lease is ended at once.
-        self.next_sweep = self._began + self._settings.job_lease_seconds / 2
+        self.next_sweep = self._fleet_seen + self._settings.job_lease_seconds / 2
 
     def run(self) -> None:
         """Work until `stop`, outliving any outage; then close the carrier."""
@@ -154,16 +154,18 @@ class Dispatcher:
     def _sweep(self, fleet: Fleet) -> None:
         """Once a tick: take back the jobs of silent workers, and end those of targets that nobody serves."""
         clock = time.monotonic()
-        self._target_seen |= dict.fromkeys(fleet.slots, clock)
         if clock < self.next_sweep:
             return
         self.next_sweep = clock + TICK
         with self._ctx.database.read() as connection:
-            expired, (waiting, _) = jobs.expired(connection, now()), jobs.by_target(connection)
+            expired, (waiting, leased) = jobs.expired(connection, now()), jobs.by_target(connection)
         if expired:
             self._take_back()
-        for target in waiting.keys() - fleet.slots.keys():
-            if clock - self._target_seen.get(target, self._began) >= self._settings.worker_wait_seconds:
+        # Without a broker, another web process may have targets that this one lacks. Its leases show that.
+        unserved = waiting.keys() - fleet.slots.keys() - leased.keys()
+        self._unserved_since = {target: self._unserved_since.get(target, clock) for target in unserved}
+        for target, since in self._unserved_since.items():
+            if clock - since >= self._settings.worker_wait_seconds:
                 self._give_up(target, fleet.reason)
 
     def _take_back(self) -> None:

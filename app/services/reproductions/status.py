@@ -113,7 +113,7 @@ def _broker_checks(url: str) -> list[Check]:
     try:
         workers = broker.workers()
     except BrokerError as error:
-        return [Check("broker", False, f"{address.shown(url)} cannot be used: {error}")]
+        return [Check("broker", False, f"{address.shown(url)} cannot be used: {address.trouble(error)}")]
     finally:
         broker.close()
     names = ", ".join(f"{worker.name} (cltriage {worker.version})" for worker in workers) or "none"
