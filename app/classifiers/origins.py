@@ -99,7 +99,8 @@ def _with_file(message: Message, markers: Markers) -> Origin:
         return "foreign" if _is_shader_place(message, markers) else "kernel"
     if _HOST_FILE.search(files[-1]):
         return "host"
-    if _OTHER_LANGUAGE.search(f"{message.text} {message.echo}"):
+    announced = bool(markers.opencl) and distance(markers.build_failed, message.index) <= 3
+    if _OTHER_LANGUAGE.search(f"{message.text} {message.echo}") and not announced:  # Apple builds OpenCL on Metal.
         return "foreign"
     if markers.rival_compiled(message.index) and not (_C_FILE.search(files[0]) or _SPEAKS_OPENCL.search(message.text)):
         return "foreign"

@@ -54,7 +54,7 @@ _CALL_PHRASES = {
 }
 _NUMBER = (
     r"(?i)(?:(?:err(?:or|no|code|_code|_num)?|status|code|ret(?:urn(?:ed|s)?|val)?|result|fail(?:ed|ure|s)?|with|res|rc"
-    r"|exception|got|value|no\.?)_?[\s:=#,(\[{'\"]{0,6}|[\w)\]'\"!.] {0,3}(?:[:=(\[,]|->|=>)[ (\[]{0,3}|[!)] )"
+    r"|exception|got|value|no\.?)_?[\s:=#,(\[{'\"]{0,6}|[\w)\]'\"!.] {0,3}(?:[:=(\[,]|->|=>)[ (\[]{0,3}|[!)] |\.\.\. ?)"
     r"(?P<code>-\d{1,4}|429496\d{4}|0xf{5}[0-9a-f]{3})(?![\w%/]|[.,:-]\d)"
 )
 _MAY_HAVE_NUMBER = re.compile(r"-\d|429496|0x[fF]{5}")
@@ -71,6 +71,9 @@ _ONLY_FORESEEN = (
     r"|\bif you (?:see|get|encounter|experience)|\bas expected\b|\bexpect\w* (CL_\w+),? (?:and )?got \1\b"
     f"|{PASSED_TEST}"
 )
+_ABOUT_DEVICES = r"(?i)clGetDevice|clCreateContext|get\w{0,4}.?devices|no devices?"
+_STEP_ENDED = r"\.\.\. ?-\d+$"
+"""As in `Building program...-11`."""
 _FAILED_ASSERTION = r"(?i)check failed|assert\w* failed|\bassertion\b"
 # Apple reports a failed build with these: -2 is CL_BUILD_ERROR there, not a status code.
 _BUILD_STATUS = r"(?i:driver returned|could not build program|build[ _]status)"
@@ -107,7 +110,7 @@ def read_statuses(lines: list[str], markers: Markers, skip: set[int]) -> list[St
         candidates = named(line)
         if not (candidates or may_have_number(line) or "driver returned" in line) or index in skip:
             continue
-        seen = _read_line(line, candidates, distance(markers.opencl, index))
+        seen = _read_line(line, candidates, distance(markers.opencl, index), lines[max(index - 4, 0) : index])
         if seen and not _is_source_code(line) and not re.search(_ONLY_FORESEEN, line):
             found.append(StatusLine(index, seen[0], _call(lines, index), seen[1]))
             if len(found) == _MAX_SEEN:
@@ -115,9 +118,12 @@ def read_statuses(lines: list[str], markers: Markers, skip: set[int]) -> list[St
     return found
 
 
-def _read_line(line: str, candidates: list[tuple[Status, Pattern]], away: float) -> tuple[int, bool] | None:
+def _read_line(
+    line: str, candidates: list[tuple[Status, Pattern]], away: float, above: list[str]
+) -> tuple[int, bool] | None:
     """The code and whether it is certain. `away` counts the lines to the nearest mention of OpenCL."""
     complains = re.search(_FAILURE_WORD, line) is not None
+    complains = complains or re.search(_STEP_ENDED, line) is not None
     if not (candidates or complains or away == 0):
         return None
     if re.search(_BUILD_STATUS, line) and re.search(r"-2\b|driver returned|ERROR", line):
@@ -128,7 +134,7 @@ def _read_line(line: str, candidates: list[tuple[Status, Pattern]], away: float)
             return status.code, True
     if not (complains or re.search(_CALL, line)):
         return next(filter(None, (_at_end(code, line) for code in _codes(line))), None)
-    return next(filter(None, (_read_number(code, line, away) for code in _codes(line))), None)
+    return next(filter(None, (_read_number(code, line, away, above) for code in _codes(line))), None)
 
 
 def _codes(line: str) -> list[int]:
@@ -150,14 +156,14 @@ def _is_meant(status: Status, line: str, next_word: str | None, away: float) -> 
     return beside and re.search(_FAILURE_WORD, line) is not None
 
 
-def _read_number(code: int, line: str, away: float) -> tuple[int, bool] | None:
+def _read_number(code: int, line: str, away: float, above: list[str]) -> tuple[int, bool] | None:
     mentioned = away < math.inf
     if code in (-1001, -9999) and (mentioned or "platform" in line.lower()):
         return code, True
     if code == -1001:  # Apple's network time-out has this number too.
         return None if "NSURL" in line else (code, False)
     # Any function can return -1, and shells report a signal as a small negative number.
-    if code == -1 and not re.search(r"(?i)clGetDevice|clCreateContext|get\w{0,4}.?devices|no devices?", line):
+    if code == -1 and not (re.search(_ABOUT_DEVICES, line) or (away == 0 and _raised_by_device_query(above))):
         return None
     if re.search(r"(?i)exit(?:ed)? |signal|return ?code|Check failed|errno", line) and not (
         "CL_SUCCESS" in line or re.search(_CALL, line)
@@ -168,6 +174,11 @@ def _read_number(code: int, line: str, away: float) -> tuple[int, bool] | None:
     if (mentioned or code in _KERNEL_CODES) and _described_call(line) in _KERNEL_CALLS:
         return code, mentioned
     return (code, False) if away <= 6 else None
+
+
+def _raised_by_device_query(above: list[str]) -> bool:
+    """A traceback shows the call some lines above the exception."""
+    return any("clGetDeviceIDs(" in line for line in above)
 
 
 def _at_end(code: int, line: str) -> tuple[int, bool] | None:

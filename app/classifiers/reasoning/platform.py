@@ -106,15 +106,16 @@ def _excuse(hit: Hit, scene: Scene) -> bool:
 @check
 def no_driver_works(hit: Hit, scene: Scene) -> bool:
     """Drivers complain at start-up about GPUs that are not theirs. That is noise where another one serves a GPU."""
-    if _has_good_gpu(scene) or _is_noise_in_clinfo(hit, scene):
+    if _has_good_gpu(scene) or _is_beignets_noise(hit, scene):
         return _excuse(hit, scene)
     return nothing_ran(hit, scene)
 
 
-def _is_noise_in_clinfo(hit: Hit, scene: Scene) -> bool:
-    """clinfo wakes every driver, and Beignet grumbles on each machine that has no GPU for it."""
-    line = scene.lines[hit.indexes[0]]
-    return bool(scene.system.devices) and any(word in line for word in ("opencl-icd", "cl_get_gt", "authenticated"))
+def _is_beignets_noise(hit: Hit, scene: Scene) -> bool:
+    """Every program wakes every driver, and Beignet grumbles on each machine that has no GPU for it."""
+    line, named = scene.lines[hit.indexes[0]], scene.environment.device or ""
+    another = bool(scene.system.devices or (named and "Intel" not in named))
+    return another and any(word in line for word in ("opencl-icd", "cl_get_gt", "authenticated"))
 
 
 @check
