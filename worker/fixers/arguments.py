@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from worker.fixers.case import Case
+from worker.fixers.moving import open_with
 from worker.fixers.proposal import Proposal, listed
 from worker.fixers.spaces import set_space
 from worker.syntax.declarations import Declaration
-from worker.syntax.edits import Edit, before, line_break, remove, replace
+from worker.syntax.edits import Edit, remove, replace, wrap
 from worker.syntax.language import QUALIFIERS, SPACES
 from worker.syntax.tree import Tree
-from worker.syntax.words import Word
+from worker.syntax.words import Span, Word
 
 _FAMILY = "kernel-argument-type"
 _BAD_TYPE = re.compile(r"cannot be used as the type of a kernel parameter|cannot have argument whose type is")
@@ -96,6 +97,7 @@ def _fixed_widths(tree: Tree, parameters: list[Declaration]) -> Iterator[Proposa
     changes: dict[Word, str] = {}
     edits: list[Edit] = []
     passed: dict[str, list[str]] = {}
+    kept: set[Declaration] = set()
     for parameter in parameters:
         for declaration in _holders(tree, parameter):
             word, new = declaration.specifiers[-1], _fixed_width(tree, declaration)
@@ -103,7 +105,8 @@ def _fixed_widths(tree: Tree, parameters: list[Declaration]) -> Iterator[Proposa
             if new and not declaration.stars:
                 changes[word] = new
                 passed.setdefault(new, []).append(declaration.name.text)
-                if new == "uchar":
+                if new == "uchar" and declaration not in kept:
+                    kept.add(declaration)
                     edits += _keep_bool(tree, declaration)
     if changes:
         title = "Declare " + " and ".join(f"{listed(names)} as `{new}`" for new, names in passed.items())
@@ -145,13 +148,32 @@ def _fixed_width(tree: Tree, declaration: Declaration) -> str | None:
 
 def _keep_bool(tree: Tree, parameter: Declaration) -> list[Edit]:
     """A `bool` that is assigned to must stay one: `flag = bits & 256` would be 0 in a `uchar`."""
+    if parameter.kind == "member":
+        signs = [word.next for word in tree.named(parameter.name.text) if word.is_member]
+        return [edit for sign in signs if _is_only_member(tree, parameter) for edit in _as_bool(sign)]
     body = parameter.owner.body if parameter.owner else None
     if not body or not any(
         use.next.text.endswith("=") and use.next.text not in ("==", "!=") for use in tree.uses(parameter)
     ):
         return []
     name, new = parameter.name.text, tree.fresh(f"{parameter.name.text}_argument")
-    return [replace(parameter.name, new), before(body.next, f"bool {name} = {new};{line_break(body.next)}")]
+    return [replace(parameter.name, new), open_with(f"bool {name} = {new};", body.next)]
+
+
+def _is_only_member(tree: Tree, member: Declaration) -> bool:
+    namesakes = (each for each in tree.declarations if each.kind == "member" and each.name.text == member.name.text)
+    return all(_fixed_width(tree, each) == "uchar" for each in namesakes)
+
+
+def _as_bool(sign: Word) -> list[Edit]:
+    """Cast what an `=` or a `|=` stores."""
+    if sign.text not in ("=", "|="):
+        return []
+    end = sign.next
+    while end and end.text not in (";", ",", ")", "]", "}"):
+        end = end.after
+    value = Span(sign.next, end.prev)
+    return wrap(value, "(bool)(", ")") if end and value.text not in ("true", "false", "0", "1") else []
 
 
 def _void_result(tree: Tree, kernel: Declaration) -> Iterator[Proposal]:

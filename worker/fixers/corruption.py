@@ -114,8 +114,9 @@ def _fences(file: File) -> Iterator[Edit]:
 
 
 def _entities(file: File) -> Iterator[Edit]:
-    # `x = a &lt;` is C as well, so this holds only where no bare `<` or `>` has survived.
-    if not any(word.text in ("<", ">", "<=", ">=", "<<", ">>", "->") for word in file.words):
+    # `x = a &lt;` is C as well, so this holds only where no bare `<` has survived. Some escapers leave `>`.
+    signs = ("<", "<=", "<<", *((">", ">=", ">>", "->") if "&gt;" in file.text else ()))
+    if not any(word.text in signs for word in file.words):
         for match in _ENTITY.finditer(file.text):
             yield Edit(file.name, match.start(), match.end(), html.unescape(match[0]))
 

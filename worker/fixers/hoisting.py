@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from worker.fixers.case import Case
+from worker.fixers.moving import macro_values, open_with, place, take_out
 from worker.fixers.proposal import Proposal, listed
 from worker.syntax.declarations import Declaration
-from worker.syntax.edits import Edit, after, before, edited, line_break, remove, replace, starts_line
+from worker.syntax.edits import Edit, after, before, edited, line_break, remove, replace
 from worker.syntax.language import ASSIGNMENTS
 from worker.syntax.tree import Tree
-from worker.syntax.words import Directive, Span, Word
+from worker.syntax.words import Span, Word
 
 _FAMILY = "local-variable-scope"
 MISPLACED = re.compile(
@@ -136,22 +137,24 @@ def _move(
 ) -> list[Edit]:
     """Move a declaration to before `anchor`, renaming what would clash there. No edits if its meaning would change."""
     whole = declaration.whole
-    constants = _inlined_constants(tree, declaration, anchor.start)
+    constants = _inlined_constants(tree, declaration, anchor.start, [anchor])
     if constants is None or any(captured(tree, each) for each in clashes):
         return []
-    inside, outside = [*changes, *constants], [remove(whole)]
+    removal, comment = take_out(whole)
+    inside, outside = [*changes, *constants], [removal]
     for each in sorted(clashes, key=lambda each: each.name.start):
         new = tree.fresh(each.name.text)
         for word in [each.name, *tree.uses(each)]:
             (inside if word.start <= whole.last.start else outside).append(replace(word, new))
     if declaration.first.prev.text == ":":
         outside[0] = replace(whole, ";")
-    return [place(edited(whole.text, inside, whole.first.start), declaration.first, anchor), *outside]
+    return [place(edited(whole.text, inside, whole.first.start), declaration.first, anchor, comment), *outside]
 
 
-def _inlined_constants(tree: Tree, declaration: Declaration, start: int) -> list[Edit] | None:
-    """Write out the constants that the declaration needs and that are declared after `start`; None if that can't be."""
-    edits = []
+def _inlined_constants(tree: Tree, declaration: Declaration, start: int, anchors: list[Word]) -> list[Edit] | None:
+    """Write out the constants declared after `start`, and the macros that the anchors lack. None if that can't be."""
+    if (edits := macro_values(tree, declaration.whole, anchors)) is None:
+        return None
     for word in declaration.whole:
         needed = tree.declaration(word)
         if not needed or needed.is_global or needed.name.start < start or needed.group is declaration.group:
@@ -161,46 +164,17 @@ def _inlined_constants(tree: Tree, declaration: Declaration, start: int) -> list
         value = Span(needed.equals.next, needed.declarator.last)
         if any((each := tree.declaration(part)) and not each.is_global and each.name.start >= start for part in value):
             return None
+        if macro_values(tree, value, anchors) != []:
+            return None
         edits.append(replace(word, value.text if value.first is value.last else f"({value.text})"))
     return edits
-
-
-def place(text: str, origin: Word, anchor: Word) -> Edit:
-    """Insert a moved declaration under the conditions that it was under, and clear of a `#pragma unroll`."""
-    file = anchor.file
-    conditions = _open_conditions(file.directives, anchor.start, origin.start)
-    pragmas = [
-        each for each in file.directives if each.keyword == "pragma" and anchor.prev.end <= each.start < anchor.start
-    ]
-    if not conditions and not pragmas:
-        return before(anchor, text + line_break(anchor))
-    lines = [file.text[each.start : each.end] for each in conditions] + [file.indent(anchor) + text]
-    lines += ["#endif"] * sum(each.keyword.startswith("if") for each in conditions)
-    if pragmas or starts_line(anchor):
-        start = file.text.rfind("\n", 0, pragmas[0].start if pragmas else anchor.start) + 1
-        return Edit(file.name, start, start, file.newline.join([*lines, ""]))
-    return before(anchor, file.newline.join(["", *lines, ""]))
-
-
-def _open_conditions(directives: list[Directive], start: int, end: int) -> list[Directive]:
-    """The `#if`, `#elif` and `#else` lines after `start` that govern the text at `end`."""
-    stack: list[list[Directive]] = []
-    for each in directives:
-        if not start < each.start < end:
-            continue
-        if each.keyword.startswith("if"):
-            stack.append([each])
-        elif stack and each.keyword.startswith("el"):
-            stack[-1].append(each)
-        elif stack and each.keyword == "endif":
-            stack.pop()
-    return [each for branches in stack for each in branches]
 
 
 def _pass_from_callers(tree: Tree, declaration: Declaration, function: Declaration) -> Iterator[Proposal]:
     """A caller that is no kernel either gets the same error next, and so the variable climbs to the kernels."""
     name, whole = function.name.text, declaration.whole
-    constants = _inlined_constants(tree, declaration, function.first.start)
+    callers = [body.next for body in caller_bodies(tree, name)]
+    constants = _inlined_constants(tree, declaration, function.first.start, [function.first, *callers])
     if constants is None or any(captured(tree, each) and not each.is_array for each in declaration.group):
         return
     specifiers = " ".join(word.text for word in declaration.specifiers if word.text != "static")
@@ -226,7 +200,7 @@ def _pass_from_callers(tree: Tree, declaration: Declaration, function: Declarati
     text = edited(whole.text, constants + renames, whole.first.start)
     edits += [_append(each.name.next, parameters) for each in tree.functions(name)]
     edits += [_append(call.next, arguments) for call in tree.calls(name)]
-    edits += [before(body.next, text + line_break(body.next)) for body in caller_bodies(tree, name)]
+    edits += [open_with(text, first) for first in callers]
     title = f"Declare {listed(each.name.text for each in declaration.group)} in the kernel and pass it down"
     yield Proposal(_FAMILY, title, edits)
 

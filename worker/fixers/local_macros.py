@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from worker.fixers.case import Case
-from worker.fixers.hoisting import MISPLACED, appears_besides, caller_bodies, captured, outermost_statement, place
+from worker.fixers.hoisting import MISPLACED, appears_besides, caller_bodies, captured, outermost_statement
+from worker.fixers.moving import differ, macro_values, open_with, place
 from worker.fixers.proposal import Proposal, listed
 from worker.syntax.declarations import Declaration
-from worker.syntax.edits import before, edited, line_break, remove, replace
+from worker.syntax.edits import edited, remove, replace
 from worker.syntax.tree import Tree
 from worker.syntax.words import Span, Word
 
@@ -50,8 +51,10 @@ def _with_the_macro(tree: Tree, call: Word, declaration: Declaration) -> Iterato
     scope = range(call.start, call.parent.partner.end)
     if any(word.text in names and word.start not in scope for word in function.whole):
         return
-    if not any((each := tree.declaration(word)) and not each.is_global for word in statement):
-        edits = [place(statement.text, call, outermost_statement(call, function)), remove(statement)]
+    anchor = outermost_statement(call, function)
+    values = macro_values(tree, statement, [anchor])
+    if values is not None and not any((each := tree.declaration(word)) and not each.is_global for word in statement):
+        edits = [place(edited(statement.text, values, call.start), call, anchor), remove(statement)]
         yield Proposal(_FAMILY, f"Declare {listed(sorted(names))} in the kernel's outermost scope", edits)
 
 
@@ -59,6 +62,11 @@ def _out_of_the_macro(tree: Tree, declaration: Declaration) -> Iterator[Proposal
     whole, macro = declaration.whole, declaration.name.directive
     if not macro or not macro.name or any(tree.is_macro_parameter(word) for word in whole):
         return
+    callers = [body.next for body in caller_bodies(tree, macro.name.text)]
+    for use in tree.named(macro.name.text):
+        function = tree.function_around(use)
+        if function and function.body and differ(tree, tree.expand(whole), use, [function.body.next]):
+            return
     edits, renames = [remove(whole)], []
     for each in declaration.group:
         if appears_besides(tree, each, tree.named(each.name.text)):
@@ -68,7 +76,7 @@ def _out_of_the_macro(tree: Tree, declaration: Declaration) -> Iterator[Proposal
             renames.append(replace(each.name, new))
             edits += [replace(use, new) for use in tree.uses(each)]
     text = " ".join(edited(whole.text, renames, whole.first.start).replace("\\", " ").split())
-    edits += [before(body.next, text + line_break(body.next)) for body in caller_bodies(tree, macro.name.text)]
+    edits += [open_with(text, first) for first in callers]
     title = f"Declare {listed(each.name.text for each in declaration.group)} outside the macro `{macro.name.text}`"
     caveat = f"Uses of `{macro.name.text}` in one kernel now share that memory: put a `barrier` between them."
     yield Proposal(_FAMILY, title, edits, caveat if len(tree.named(macro.name.text)) > 2 else None)

@@ -7,7 +7,7 @@ from worker.fixers.case import Case
 from worker.fixers.proposal import Proposal
 from worker.fixers.types import types_of
 from worker.syntax.declarations import Declaration, is_record
-from worker.syntax.edits import replace
+from worker.syntax.edits import remove, replace
 from worker.syntax.language import ASSIGNMENTS, KERNEL, QUALIFIERS, STATEMENTS, TAGS, TYPES
 from worker.syntax.tree import OPTIONS, Tree
 from worker.syntax.words import Word
@@ -22,6 +22,7 @@ _REDEFINED = re.compile(
     r"redefinition|conflicting types for|must have the 'overloadable' attribute|at most one overload"
     r"|follows non-static declaration|must not have the 'overloadable'|cannot redeclare builtin|definition of builtin"
 )
+_OVERRIDDEN = re.compile(r"\.h:\d+:\d+: (?:warning: )?'(\w+)' macro redefined")
 _DRIVER_MACRO = re.compile(
     r"M_(?:E|LOG2E|LOG10E|LN2|LN10|PI|PI_2|PI_4|1_PI|2_PI|2_SQRTPI|SQRT2|SQRT1_2)(?:_[FH])?|MAXFLOAT|HUGE_VALF?|INFINITY|NAN"
     r"|NULL|(?:FLT|DBL|HALF)_(?:MAX|MIN|EPSILON|DIG|RADIX)|U?(?:CHAR|SHRT|INT|LONG)_(?:MAX|MIN|BIT)"
@@ -37,6 +38,7 @@ def rename_macro(tree: Tree, name: str) -> Proposal:
     is_alias = any(len(macro.body) == 1 and macro.body[0].kind == "name" for macro in macros) and not any(
         macro.body[0].text in TYPES for macro in macros if macro.body
     )
+    is_number = any(macro.body and macro.body[-1].kind == "number" for macro in macros)
     edits = []
     for word in tree.named(name):
         directive = word.directive
@@ -48,7 +50,7 @@ def rename_macro(tree: Tree, name: str) -> Proposal:
         elif takes_arguments:
             meant = word.next.text == "(" or not word.next
         else:
-            meant = is_alias or not (word.is_member or tree.declaration(word))
+            meant = is_alias or not (word.is_member or tree.declaration(word) or (is_number and word.next.text == "("))
         edits += [replace(word, new)] * meant
     in_options = any(edit.file == OPTIONS for edit in edits)
     where = " in the options and the source" if in_options and any(edit.file != OPTIONS for edit in edits) else ""
@@ -67,6 +69,22 @@ def macro_over_a_name(case: Case) -> Iterator[Proposal]:
             if each.is_member or (declaration and declaration.name is each and _is_typed(tree, declaration)):
                 yield rename_macro(tree, each.text)
                 return
+
+
+def macro_named_like_a_builtin(case: Case) -> Iterator[Proposal]:
+    """`-D length=8`: PoCL's header defines `length` again, and elsewhere the macro swallows calls of the builtin."""
+    tree, word = case.tree, case.first.word
+    if not word:
+        return
+    overridden = set(_OVERRIDDEN.findall(case.outcome.log))
+    names = [each.text for each in tree.expand(case.first.on_line) if each.text in overridden]
+    names = [name for name in names if any(word.file is tree.options for word in tree.named(name))]
+    if "called object type" in case.first.text:
+        names += [each.text for each in (word.prev, *tree.reach(word)) if each.next.text == "("]
+    for name in dict.fromkeys(names):
+        is_plain = name in tree.macros and all(macro.parameters is None for macro in tree.macros[name])
+        if is_plain and not name.startswith("APP_"):
+            yield rename_macro(tree, name)
 
 
 def _is_typed(tree: Tree, declaration: Declaration) -> bool:
@@ -194,6 +212,11 @@ def _own_name(case: Case, declaration: Declaration) -> Iterator[Proposal]:
     tree, name = case.tree, declaration.name.text
     if name.lower().startswith("my_"):  # Renaming did not help: the program clashes with itself.
         return
+    if name == "ulong" and (
+        twice := [word for word in declaration.specifiers if word.text == word.next.text == "long"]
+    ):
+        # `long long` is 128 bits wide in OpenCL C, so a rename would build and give the type another size.
+        yield Proposal("builtin-redefinition", "Define `ulong` as OpenCL C does", [remove(twice[0])], choice=name)
     words = _global_uses(tree, declaration)
     if declaration.kind == "function":
         if not any(function.body for function in tree.functions(name)):
@@ -202,7 +225,7 @@ def _own_name(case: Case, declaration: Declaration) -> Iterator[Proposal]:
         words = [word for word in words if word not in builtin]
     renamed = _renamed(tree, name, words, "builtin-redefinition")
     caveat = renamed.caveat or "The program keeps using its own definition, which may differ from OpenCL's."
-    yield Proposal(renamed.family, renamed.title, renamed.edits, caveat)
+    yield Proposal(renamed.family, renamed.title, renamed.edits, caveat, choice=name if name == "ulong" else None)
 
 
 def _global_uses(tree: Tree, declaration: Declaration) -> list[Word]:

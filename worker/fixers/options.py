@@ -103,7 +103,7 @@ def _other_versions(case: Case, option: Option) -> Iterator[Proposal]:
     if rest := re.match(r"\s*=?\s*(?i:CL)?\s*[123]\.\d\b", text[option.end :]):
         option = Option(option.text + rest[0], option.start)
     number = re.search(r"([123])\.?(\d)", option.text)
-    asked = f"{number[1]}.{number[2]}" if number else "2.0"
+    asked = f"{number[1]}.{number[2]}" if number else "2.0" if "++" in option.text else "1.2"
     others = ["2.0", "3.0", "1.2", "1.1"] if asked >= "2.0" else ["1.2", "1.1", "3.0"]
     for version in dict.fromkeys([asked, *others]):
         new = f"-cl-std=CL{version}"

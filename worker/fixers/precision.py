@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from worker.fixers.case import Case
 from worker.fixers.proposal import Proposal, listed
+from worker.program import Program
 from worker.syntax.declarations import Declaration, statement_end
-from worker.syntax.edits import Edit, after, before, prepend, remove, replace
+from worker.syntax.edits import Edit, after, apply, before, prepend, remove, replace
 from worker.syntax.language import ASSIGNMENTS, is_double
 from worker.syntax.tree import Tree
-from worker.syntax.words import Span, Word
+from worker.syntax.words import Directive, File, Span, Word
 
 _FP64 = re.compile(
     r"(?i)cl_khr_fp64|__opencl_c_fp64|double (?:type|precision)|'(?:_cl_)?(?:convert_|as_)?double\d*(?:_rt.)?'"
@@ -20,6 +21,17 @@ _FP16 = re.compile(
     r"|(?:type name|identifier|function) '(?:convert_|as_)?half\d+'"
     r"|function (?:parameter|return value) of type '[\w ]*half'"
 )
+_EXTENSIONS = ("cl_khr_fp16", "cl_khr_fp64")
+_LIMIT = re.compile(r"DBL_(?:MAX|MIN|EPSILON|DIG|MANT_DIG|RADIX|M(?:AX|IN)(?:_10)?_EXP)|HUGE_VAL")
+_HALF_WORDS = {
+    "HALF_MAX": "65504.0f",
+    "HALF_MIN": "0x1.0p-14f",
+    "HALF_EPSILON": "0x1.0p-10f",
+    "read_imageh": "read_imagef",
+    "write_imageh": "write_imagef",
+}
+_STRICT = '#pragma clang diagnostic error "-Wincompatible-pointer-types"\n'
+_VECTOR_ACCESS = re.compile(r"(vload|vstore)(2|3|4|8|16)")
 _RAW = {"void", "char", "uchar"}
 _EXTENSION = re.compile(r"requires (cl_\w{1,60})(?: extension)? to be enabled")
 _DOUBLE_CONSTANT = re.compile(r"M_(?:E|LOG2E|LOG10E|LN2|LN10|PI|PI_2|PI_4|1_PI|2_PI|2_SQRTPI|SQRT2|SQRT1_2)")
@@ -30,9 +42,10 @@ def missing_extension(case: Case) -> Iterator[Proposal]:
     tree, text = case.tree, case.first.text
     if not case.first.file:
         return
+    text += "".join(f" {name}" for name in _EXTENSIONS if _stops_at_guard(case, name))
     if _FP16.search(text):
         yield _enable(tree, "fp16-unsupported", "cl_khr_fp16", "half")
-        yield from _half_as_float(tree)
+        yield from (each for each in _half_as_float(tree) if not _mixes_widths(case, each))
     elif _FP64.search(text):
         yield _enable(tree, "fp64-unsupported", "cl_khr_fp64", "double")
         yield from _double_as_float(tree)
@@ -45,14 +58,38 @@ def _enable(tree: Tree, family: str, extension: str, choice: str) -> Proposal:
     return Proposal(family, f"Enable `{extension}`", edits, choice=choice)
 
 
+def _guards(file: File, extension: str) -> list[Directive]:
+    """The `#error` lines that stand right inside an `#if` on the extension."""
+    found, asks = [], list[bool]()
+    for each in file.directives:
+        is_named = any(word.text == extension for word in each.body)
+        if each.keyword.startswith("if"):
+            asks.append(is_named)
+        elif asks and each.keyword == "endif":
+            asks.pop()
+        elif asks and each.keyword.startswith("el"):
+            asks[-1] |= is_named
+        elif asks and asks[-1] and each.keyword == "error":
+            found.append(each)
+    return found
+
+
+def _stops_at_guard(case: Case, extension: str) -> bool:
+    error = case.first
+    return bool(error.file and any(each.start <= error.offset < each.end for each in _guards(error.file, extension)))
+
+
 def _without_pragmas(tree: Tree, extension: str) -> list[Edit]:
-    """Comment out the pragma, at which a device without the extension warns."""
-    return [
-        Edit(file.name, each.start, each.start, "// ")
-        for file in tree.files
-        for each in file.directives
-        if each.keyword == "pragma" and any(word.text == extension for word in each.body)
-    ]
+    """Comment out the pragma, at which a device without the extension warns, and an `#error` that demands it."""
+    edits = []
+    for file in tree.files:
+        pragmas = [
+            each
+            for each in file.directives
+            if each.keyword == "pragma" and any(word.text == extension for word in each.body)
+        ]
+        edits += [Edit(file.name, each.start, each.start, "// ") for each in pragmas + _guards(file, extension)]
+    return edits
 
 
 def _retyped(tree: Tree, old: str) -> dict[Word, str]:
@@ -143,7 +180,7 @@ def _double_as_float(tree: Tree) -> Iterator[Proposal]:
         elif word.text not in tree.macros and not (word.directive and word.directive.keyword != "define"):
             if _DOUBLE_CONSTANT.fullmatch(word.text):
                 edits.append(after(word, "_F"))
-            elif word.text in ("DBL_MAX", "DBL_MIN", "DBL_EPSILON", "HUGE_VAL"):
+            elif _LIMIT.fullmatch(word.text):
                 edits.append(replace(word, word.text.replace("DBL", "FLT").replace("VAL", "VALF")))
     if edits:
         caveat += f" It cannot hold {listed(extreme)}." * bool(extreme) + _host_caveat(tree, changed, "double", set())
@@ -164,13 +201,16 @@ def _half_as_float(tree: Tree) -> Iterator[Proposal]:
         for word in tree.words()
         if word.kind == "number" and word.text[-1] in "hH" and is_double(word.text[:-1])
     ]
+    common += [
+        replace(word, new) for name, new in _HALF_WORDS.items() if name not in tree.macros for word in tree.named(name)
+    ]
     caveat = "Intermediate results are no longer rounded to `half`, so the last digits may differ."
     buffers = {each for each in tree.declarations if _is_half_buffer(tree, each)}
     accesses = [_access(use) for each in buffers for use in tree.uses(each)]
-    if buffers and None not in accesses:
-        kept = {word for each in buffers for word in each.specifiers} | {
-            word for word in words if word.next.text == "*" and word.next.next.text == ")"
-        }
+    casts = [word for word in words if word.next.text == "*" and word.next.next.text == ")"]
+    if buffers and None not in accesses and not any(_reads_widened(tree, cast, changed, buffers) for cast in casts):
+        sizes = [word for word in words if word.text == "half" and word.parent.prev.text == "sizeof"]
+        kept = {*casts, *sizes, *(word for each in buffers for word in each.specifiers)}
         edits = common + [replace(word, new) for word, new in words.items() if word not in kept]
         edits += [edit for each in accesses for edit in each or []]
         title = "Compute in `float`, and keep the `half` buffers through `vload_half` and `vstore_half`"
@@ -183,14 +223,40 @@ def _half_as_float(tree: Tree) -> Iterator[Proposal]:
         yield Proposal("fp16-unsupported", "Compute in `float` instead of `half`", edits, caveat, choice="half")
 
 
+def _mixes_widths(case: Case, proposal: Proposal) -> bool:
+    """Whether a `float *` would be used as a `half *` or the reverse, as by `vload_half`.
+
+    That is only a warning, and some drivers drop the log of a build that succeeds, so it is made an error.
+    """
+    program = apply(case.program, proposal.edits)
+    options = re.sub(r"(?<!\S)-w(?!\S)", "", program.options)
+    log = case.compiler.build(Program(_STRICT + program.source, options, program.headers)).log
+    return any("half" in line and "float" in line for line in re.findall(r"incompatible pointer types.*", log))
+
+
+def _reads_widened(tree: Tree, cast: Word, changed: set[str], buffers: set[Declaration]) -> bool:
+    """Whether a cast to a pointer to `half` is applied to a variable or a member that becomes a `float`."""
+    operand = cast.next.next.next
+    while operand.text in ("(", "&"):
+        operand = operand.next
+    source = tree.declaration(operand)
+    return bool(source and source not in buffers and _involves(tree, source.specifiers, changed))
+
+
 def _is_half_buffer(tree: Tree, declaration: Declaration) -> bool:
-    is_pointer = len(declaration.stars) == 1 and any(word.text == "half" for word in declaration.specifiers)
+    is_pointer = len(declaration.stars) + (declaration.is_array and declaration.kind == "parameter") == 1
+    is_pointer &= any(word.text == "half" for word in declaration.specifiers)
     return is_pointer and tree.space(declaration.specifiers) in ("global", "constant")
 
 
 def _access(use: Word) -> list[Edit] | None:
     """`p[i]` or `*p` as a load and `p[i] = x;` as a store. None for a form that has no such spelling."""
     bracket, sign = use.next, use.next.after
+    call = _VECTOR_ACCESS.fullmatch(use.parent.prev.text)
+    if call and any(
+        use is (item.first.next if item.first.text == "&" else item.first) for item in use.parent.items()[-1:]
+    ):
+        return [replace(use.parent.prev, f"{call[1]}_half{call[2]}")]
     if use.prev.text == "*" and bracket.text not in ("[", "++", "--", *ASSIGNMENTS):
         return [replace(Span(use.prev, use), f"vload_half(0, {use.text})")]
     if (

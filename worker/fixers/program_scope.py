@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from worker.fixers.case import Case
 from worker.fixers.hoisting import hoist_to_program_scope
+from worker.fixers.moving import macro_values, open_with
 from worker.fixers.proposal import Proposal, listed
 from worker.syntax.declarations import Declaration
-from worker.syntax.edits import Edit, after, before, line_break, remove, replace
+from worker.syntax.edits import Edit, after, before, edited, remove, replace
 from worker.syntax.language import ASSIGNMENTS, SPACES
 from worker.syntax.tree import Tree
 
@@ -56,7 +57,9 @@ def _into_kernels(tree: Tree, declaration: Declaration) -> Proposal:
         if kernel.body and tree.is_kernel(kernel):
             uses = (tree.declaration(word) for word in tree.expand(kernel.whole) if word.text in names)
             if any(each in declaration.group for each in uses):
-                edits.append(before(kernel.body.next, whole.text + line_break(kernel.body.next)))
+                first = kernel.body.next
+                if (values := macro_values(tree, whole, [first])) is not None:
+                    edits.append(open_with(edited(whole.text, values, whole.first.start), first))
     return Proposal(_FAMILY, f"Declare {listed(sorted(names))} inside each kernel that uses it", edits)
 
 

@@ -46,6 +46,7 @@ FIXERS: tuple[Callable[[Case], Iterator[Proposal]], ...] = (
     corruption.damaged_text,
     decimal_commas.decimal_commas,
     names.macro_over_a_name,
+    names.macro_named_like_a_builtin,
     names.reserved_word,
     names.redefined_builtin,
     precision.missing_extension,
