@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from app.classifiers import MAX_KERNEL_BYTES, InputError, decode
+from worker.program import Program
 
 MAX_HEADERS = 200
 MAX_HEADER_BYTES = 2 * MAX_KERNEL_BYTES
 _MAX_NAME_BYTES = 200
 _INCLUDE = re.compile(r"""^[ \t\ufeff]*\#[ \t]*include[ \t]*(?:["<]([^">\n]+)[">]|(\w+))""", re.MULTILINE)
+_PLAIN_FOLDER = re.compile(r"\w[\w./+-]{0,150}", re.ASCII)
 _NAMED_FILE = re.compile(r"""(?:\#[ \t]*define[ \t]+|-D[ ]?)(\w+)[ \t=]+\\?["<]([^">\n\\]+)""")
 
 
@@ -32,22 +34,22 @@ def check_headers(headers: Mapping[str, str]) -> dict[str, str]:
     return checked
 
 
-def collect(source: str, options: str, folders: Sequence[Path]) -> tuple[dict[str, str], list[str]]:
+def collect(source: str, options: str, folders: Sequence[Path], start: str = "") -> tuple[dict[str, str], list[str]]:
     """The files in `folders` that the source includes, directly or not; and the includes that reach out of them.
 
     Nothing else is read, so a folder may be a whole project. `#if` is not evaluated: a file that is missing is left
-    for the compiler to miss.
+    for the compiler to miss. `start` is where in them the source itself lies.
     """
     found: dict[str, str] = {}
     outside: list[str] = []
     macros = dict(_NAMED_FILE.findall(options))
-    waiting = [("", source)]
+    waiting = [(start, source)]
     while waiting and len(found) <= MAX_HEADERS:
         beside, text = waiting.pop()
         macros |= dict(_NAMED_FILE.findall(text))
         for written, macro in _INCLUDE.findall(text):
             name = (written or macros.get(macro, "")).replace("\\", "/")
-            places = [posixpath.normpath(posixpath.join(start, name)) for start in (beside, "")]
+            places = [posixpath.normpath(posixpath.join(base, name)) for base in (beside, "")]
             if not name or not any(map(_is_inside, places)):
                 outside += [name] if name else []
             elif (located := _locate(places, folders)) and located[0] not in found:
@@ -55,6 +57,23 @@ def collect(source: str, options: str, folders: Sequence[Path]) -> tuple[dict[st
                 found[place] = _read(path)
                 waiting.append((posixpath.dirname(place), found[place]))
     return check_headers(found), outside
+
+
+def with_headers(program: Program, kernel: Path, folders: Sequence[Path]) -> tuple[Program, list[str]]:
+    """The program with its headers, where `#include "../common.h"` starts from the kernel's own folder.
+
+    The source has no place in the sandbox, so that folder is recreated there and put on the include path.
+    """
+    home = kernel.resolve().parent
+    roots = sorted((folder.resolve() for folder in folders), key=lambda folder: len(folder.parts))
+    start = next((home.relative_to(root).as_posix() for root in roots if home.is_relative_to(root)), ".")
+    found, outside = collect(program.source, program.options, folders)
+    if outside and start != "." and _PLAIN_FOLDER.fullmatch(start):
+        more, fewer = collect(program.source, program.options, folders, start)
+        if len(fewer) < len(outside):
+            options = f"{program.options} -I {start}".strip()
+            return Program(program.source, options, more | {f"{start}/.folder": ""}), fewer
+    return Program(program.source, program.options, found), outside
 
 
 def _locate(places: Sequence[str], folders: Sequence[Path]) -> tuple[str, Path] | None:

@@ -101,7 +101,7 @@ def _requests(args: argparse.Namespace, catalog: Catalog) -> list[tuple[str | No
         request = prepare(diagnosis, text=text, kernel=kernel, options=args.options, reduce=args.reduce)
         if request is None:
             raise CommandError("the log holds too little to build anything from. Give the kernel too.")
-        requests.append((name, *_with_headers(request, args.folders)))
+        requests.append((name, *_with_headers(request, name, args.folders)))
     return requests
 
 
@@ -125,13 +125,13 @@ def _read(name: str, what: str, limit: int) -> str:
         raise CommandError(str(error) if name == "-" else f"{name}: {error}") from None
 
 
-def _with_headers(request: Request, folders: list[Path]) -> tuple[Request, list[str]]:
+def _with_headers(request: Request, kernel: str | None, folders: list[Path]) -> tuple[Request, list[str]]:
     try:
-        found, outside = headers.collect(request.program.source, request.program.options, folders)
+        program, outside = headers.with_headers(request.program, Path(kernel or "-"), folders)
     except InputError as error:
         raise CommandError(str(error)) from None
     notes = [f"`{name[:200]}` was not copied: only files inside a -I folder are." for name in dict.fromkeys(outside)]
-    return replace(request, program=replace(request.program, headers=found)), notes[:5]
+    return replace(request, program=program), notes[:5]
 
 
 def _targets(runner: Runner, asked: list[str], request: Request) -> list[Target]:

@@ -3,7 +3,9 @@
 import pytest
 
 from app.classifiers import InputError
-from worker.headers import MAX_HEADER_BYTES, MAX_HEADERS, check_headers, collect
+from tests.support.compilers import compiler
+from worker.headers import MAX_HEADER_BYTES, MAX_HEADERS, check_headers, collect, with_headers
+from worker.program import Program
 
 
 def write(folder, files):
@@ -48,3 +50,14 @@ def test_nothing_outside_the_folders_is_copied(tmp_path):
     (tmp_path / "inc/link.h").symlink_to(tmp_path / "canary.h")
     source = f'#include "../canary.h"\n#include "{tmp_path}/canary.h"\n#include "link.h"\n'
     assert collect(source, f"-I {tmp_path}", [tmp_path / "inc"]) == ({}, ["../canary.h", f"{tmp_path}/canary.h"])
+
+
+def test_an_include_climbs_from_the_kernels_folder_within_a_given_one(tmp_path):
+    write(tmp_path, {"canary.h": "secret", "src/common/size.h": "#define SIZE 4", "src/blur/k.cl": ""})
+    kernel, folders = tmp_path / "src/blur/k.cl", [tmp_path / "src"]
+    source = '#include "../common/size.h"\n__kernel void k(__global int *out) { out[0] = SIZE; }\n'
+    program, outside = with_headers(Program(source, "-D N=1"), kernel, folders)
+    assert (program.options, outside) == ("-D N=1 -I blur", [])
+    escaping = Program('#include "../../canary.h"')
+    assert with_headers(escaping, kernel, folders) == (escaping, ["../../canary.h"])
+    assert compiler("pocl-3.0").build(program).state == "built"
