@@ -70,7 +70,7 @@ _SUCCESS = re.compile(
 )
 _SOURCE_CODE = re.compile(
     r'[=!]= ?CL_|\bcase (?:CL_|-\d+ ?:)|\breturn "|^\s*(?:# ?define|//|/\*)'
-    r'|(?:print\w*|throw [\w:]+) ?\(.{0,20}"|<< ?"|\) ?[;{]$'
+    r'|(?:print\w*!?|panic!|(?:throw|raise) [\w:.]+) ?\(.{0,20}"|<< ?"|\) ?[;{]$'
 )
 
 
@@ -103,13 +103,18 @@ def distance(indexes: list[int], index: int) -> float:
 def _is_no_sign(name: str, line: str) -> bool:
     """People mention CUDA in passing. And in source code, or beside word of success, a failed build is none."""
     if name == "build_failed":
-        return is_prose(line) or _SOURCE_CODE.search(line) is not None or _SUCCESS.search(line) is not None
+        return is_prose(line) or is_host_code(line) or _SUCCESS.search(line) is not None
     return name == "rival" and is_prose(line)
 
 
 def is_prose(line: str) -> bool:
     """Whether a person wrote this line, rather than a program."""
     return _PROSE.search(line) is not None
+
+
+def is_host_code(line: str) -> bool:
+    """Whether the line is source that would print a failure, rather than what it printed."""
+    return _SOURCE_CODE.search(line) is not None
 
 
 def is_changelog(line: str) -> bool:

@@ -10,7 +10,7 @@ from app.classifiers.markers import Markers, is_prose
 from app.classifiers.messages import Message
 from app.classifiers.model import Confidence, Device, Environment, Fault
 from app.classifiers.patterns import Pattern
-from app.classifiers.status import BUILD_FAILURES, STATUSES, StatusLine
+from app.classifiers.status import BUILD_FAILURES, STATUSES, StatusLine, only_mentions
 from app.classifiers.system import System
 
 _MAX_TRIES = 2000
@@ -111,7 +111,7 @@ class Scene:
         facts = {"status": str(status.code), "status_name": STATUSES[status.code].name}
         if status.call:
             facts["call"] = status.call
-        prose = is_prose(self.lines[status.index])
+        prose = is_prose(self.lines[status.index]) or only_mentions(self.lines[status.index])
         return Hit(
             family, [status.index], facts, "high" if status.certain and not prose else "low", status=status, prose=prose
         )

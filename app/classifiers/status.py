@@ -74,6 +74,7 @@ _ONLY_FORESEEN = (
 _ABOUT_DEVICES = r"(?i)clGetDevice|clCreateContext|get\w{0,4}.?devices|no devices?"
 _STEP_ENDED = r"\.\.\. ?-\d+$"
 """As in `Building program...-11`."""
+_SENTENCE = r"[A-Z][a-z]*(?:,? [A-Za-z'-]+){5,}[.?!]?"
 _FAILED_ASSERTION = r"(?i)check failed|assert\w* failed|\bassertion\b"
 # Apple reports a failed build with these: -2 is CL_BUILD_ERROR there, not a status code.
 _BUILD_STATUS = r"(?i:driver returned|could not build program|build[ _]status)"
@@ -184,6 +185,12 @@ def _raised_by_device_query(above: list[str]) -> bool:
 def _at_end(code: int, line: str) -> tuple[int, bool] | None:
     """A trace of OpenCL's calls may end a line with the result and no word of failure."""
     return (code, False) if code < -3 and line.endswith(f": {code}") and "kernel" in line.lower() else None
+
+
+def only_mentions(line: str) -> bool:
+    """Whether a status stands in a plain sentence that has no word of failure besides its name."""
+    words = re.sub(r"`?\bCL_\w+`?", "it", line.strip())
+    return re.fullmatch(_SENTENCE, words) is not None and not re.search(_FAILURE_WORD, words)
 
 
 def _is_source_code(line: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from app.classifiers.fingerprint import own_words, surroundings
-from app.classifiers.markers import is_prose
+from app.classifiers.markers import is_host_code, is_prose
 from app.classifiers.scene import Scene
 from app.classifiers.status import BUILD_FAILURES, STATUSES
 
@@ -60,7 +60,7 @@ def _reports_failure(index: int, scene: Scene) -> bool:
     line, message = scene.lines[index], scene.message_at.get(index)
     if index in scene.quoted or index in scene.system.lines or (message and message.origin in ("host", "foreign")):
         return False
-    if not _FAILURE.search(line) or _HARMLESS.search(line) or is_prose(line):
+    if not _FAILURE.search(line) or _HARMLESS.search(line) or is_prose(line) or is_host_code(line):
         return False
     return not (
         scene.markers.rival_compiled(index) or line.lstrip().startswith(("make", "gmake", "ninja", "FAILED:", "--"))
