@@ -24,8 +24,9 @@ from app.services.context import Context, open_context
 from app.services.errors import Invalid, ServiceError, Unavailable
 from app.services.inputs import Submission
 
-Entry = tuple[str, str, Callable[[], Submission]]
-"""Where a report comes from, what tells it from equal ones, and how to read it."""
+Entry = tuple[str, str | None, Callable[[], Submission]]
+"""Where a report comes from, its file's name if it is a file, and how to read it."""
+_UNREADABLE = (OSError, EOFError, zlib.error)
 _JSON_LINES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 
 
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         for name in args.paths:
             try:
                 _import(ctx, args, name, tally)
-            except (ServiceError, Unavailable, OSError, EOFError, zlib.error) as error:
+            except (ServiceError, Unavailable, *_UNREADABLE) as error:
                 raise CommandError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
     if tally.keys() != {"restored"}:
         print(f"{tally['new']:,} imported, {tally['old']:,} already there, {tally['refused']:,} refused.")
@@ -60,15 +61,17 @@ def _import(ctx: Context, args: argparse.Namespace, name: str, tally: Counter[st
     path = Path(name)
     if name != "-" and path.is_dir():
         for file in tqdm(backlog.log_files(path), unit=" files", disable=None, leave=False):
-            if file.name.lower().endswith(_JSON_LINES):
+            first = _first_line(file)
+            if archive.is_header(first):
+                _refuse(str(file), "It is an export, not a log. To restore it, import it by its own name.", tally)
+            elif file.name.lower().endswith(_JSON_LINES) or backlog.is_report(first):
                 _import(ctx, args, str(file), tally)
             else:
                 _add(ctx, args, (str(file), file.relative_to(path).as_posix(), partial(backlog.from_file, file)), tally)
         return
     with ExitStack() as stack:
         text = _as_text(sys.stdin.buffer if name == "-" else stack.enter_context(path.open("rb")))
-        # One line of an export may hold a whole report, escaped.
-        lines = iter(partial(text.readline, 128 * 1024 * 1024), "")
+        lines = _lines(text)
         head = _head(lines)
         first = head[-1].lstrip() if head else ""
         if archive.is_header(first):
@@ -89,6 +92,20 @@ def _as_text(stream: IO[bytes]) -> IO[str]:
     return io.TextIOWrapper(buffered, "utf-16" if wide else "utf-8-sig", "replace")
 
 
+def _lines(text: IO[str]) -> Iterator[str]:
+    """One line of an export may hold a whole report, escaped."""
+    return iter(partial(text.readline, 128 * 1024 * 1024), "")
+
+
+def _first_line(file: Path) -> str:
+    """The first that is not blank. Why a file cannot be read is told when it is imported."""
+    try:
+        with file.open("rb") as stream:
+            return "".join(_head(_lines(_as_text(stream)))).lstrip()
+    except _UNREADABLE:
+        return ""
+
+
 def _head(lines: Iterator[str]) -> list[str]:
     """The lines up to the first that is not blank."""
     head = []
@@ -102,20 +119,24 @@ def _head(lines: Iterator[str]) -> list[str]:
 def _entries(name: str, lines: Iterable[str]) -> Iterator[Entry]:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield f"{name}:{number}", "", partial(backlog.from_json, line)
+            yield f"{name}:{number}", None, partial(backlog.from_json, line)
 
 
 def _add(ctx: Context, args: argparse.Namespace, entry: Entry, tally: Counter[str]) -> None:
     place, name, read = entry
     try:
         found = read()
+        name = name or backlog.name_of(found)
         private = args.private or found.private
         found = replace(found, project=found.project or args.project, private=private, reproduce=args.reproduce)
         tally["new" if backlog.add(ctx, Caller.operator(), found, name) else "old"] += 1
     except Invalid as error:
-        tally["refused"] += 1
-        message = f"{place}: {error}"
-        tqdm.write("".join(char if char.isprintable() else "?" for char in message), file=sys.stderr)
+        _refuse(place, str(error), tally)
+
+
+def _refuse(place: str, reason: str, tally: Counter[str]) -> None:
+    tally["refused"] += 1
+    tqdm.write("".join(char if char.isprintable() else "?" for char in f"{place}: {reason}"), file=sys.stderr)
 
 
 def _restore(ctx: Context, args: argparse.Namespace, lines: Iterable[str], tally: Counter[str]) -> None:

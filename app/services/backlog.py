@@ -66,6 +66,12 @@ def from_json(line: str) -> Submission:
     )
 
 
+def name_of(submission: Submission) -> str:
+    """What tells a line from others with the same log, as its name does a file. A URL does that by itself."""
+    own = (submission.project, submission.created_at, submission.headers)
+    return json.dumps(own, default=str, sort_keys=True) if any(own) and not submission.url else ""
+
+
 def is_report(line: str) -> bool:
     """Whether a file that starts with this line is JSON Lines of reports, not a log."""
     return bool((_object(line) or {}).keys() & {"text", "kernel"})

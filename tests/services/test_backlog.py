@@ -77,6 +77,25 @@ def test_a_bad_line_is_named_and_the_rest_is_imported(ctx, run, tmp_path, encodi
     assert (issue.project, issue.first_seen.isoformat()) == ("a/b", "2024-05-01T10:00:00+00:00")
 
 
+def test_one_log_from_two_projects_or_two_days_is_two_reports(ctx, run, tmp_path):
+    own = [{"repo": "a/b"}, {"repo": "c/d"}, {"repo": "c/d", "created_at": "2024-05-01"}, {"repo": "c/d"}]
+    (tmp_path / "ci.jsonl").write_text("\n".join(json.dumps({"text": collision()} | fields) for fields in own))
+    assert run(ctx, "import", tmp_path / "ci.jsonl")[1] == "3 imported, 1 already there, 0 refused.\n"
+    assert run(ctx, "import", tmp_path / "ci.jsonl")[1] == "0 imported, 4 already there, 0 refused.\n"
+
+
+def test_private_reports_in_a_folder_are_not_published_as_a_log(ctx, run, tmp_path):
+    folder = tmp_path / "logs"
+    folder.mkdir()
+    send(ctx, collision("hush"), private=True)
+    run(ctx, "export", folder / "site.gz")
+    (folder / "backlog.json").write_text(json.dumps({"text": collision("quiet"), "private": True}))
+    status, out, err = run(ctx, "import", folder)
+    assert (status, out) == (1, "1 imported, 0 already there, 1 refused.\n")
+    assert "site.gz: It is an export" in err
+    assert (len(listed(ctx)), len(listed(ctx, MAINTAINER))) == (0, 2)
+
+
 def test_standard_input_and_a_single_log(ctx, run, monkeypatch, tmp_path):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps({"text": collision()}).encode())))
     (tmp_path / "one.log").write_text(oddity())
