@@ -5,7 +5,10 @@ from collections import Counter
 
 from sqlalchemy import Connection
 
+from app.classifiers import Family
+from app.classifiers.advice import tidy
 from app.classifiers.model import Diagnosis, Remedy
+from app.classifiers.templates import for_report
 from app.services.context import Context
 from app.services.views import Advice
 from app.store import feedback
@@ -13,6 +16,7 @@ from app.store.records import IssueRecord
 
 MAINTAINERS = "m"
 """The key of a maintainer's remedy is this and its id."""
+_ENVIRONMENT = ("application", "application_version", "driver", "driver_version", "device")
 
 
 def gather(
@@ -45,8 +49,18 @@ def _of_family(ctx: Context, diagnosis: Diagnosis | None, seen: list[IssueRecord
     finding = diagnosis.findings[0] if diagnosis and diagnosis.findings else None
     chosen = next((issue.family for issue in seen if issue.family_by_hand), None)
     if chosen in ctx.catalog.families and not (finding and finding.family == chosen):
-        return ctx.catalog.families[str(chosen)].remedies
+        return _borrowed(ctx.catalog.families[str(chosen)], diagnosis)
     return finding.remedies if finding else []
+
+
+def _borrowed(family: Family, diagnosis: Diagnosis | None) -> list[Remedy]:
+    """The remedies of a family that read no facts from this report: those that its environment is enough for."""
+    facts = {name: getattr(diagnosis.environment, name) for name in _ENVIRONMENT} if diagnosis else {}
+    fitting: dict[str, Remedy] = {}
+    for template in family.templates:
+        if remedy := for_report(template, tidy(facts)):
+            fitting.setdefault(remedy.title, remedy)
+    return list(fitting.values()) or family.remedies
 
 
 def _key(remedy: Remedy) -> str:

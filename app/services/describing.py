@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from app.classifiers.model import Diagnosis, Evidence
 from app.services import inputs, scopes
 from app.services.context import Context
-from app.store import feedback, issues, reports, search, terms
+from app.store import counts, feedback, issues, reports, search, terms
 from app.store.records import IssueRecord, ReportRecord
 from app.store.types import storable
 
@@ -59,6 +59,8 @@ def describe(ctx: Context, connection: Connection, issue: IssueRecord) -> None:
     """Bring an issue's description and its two indexes up to date."""
     found = samples(connection, issue.id)
     changes = _kind(ctx, issue, found)
+    if issue.fixed_in_part == "driver" and not changes["driver"]:
+        changes["driver"] = next((driver for driver, _ in counts.breakdowns(connection, issue.id)["driver"]), None)
     family = ctx.catalog.families.get(changes["family"] or "")
     if not issue.title_by_hand:
         titles = [(report, _title(diagnosis)) for report, diagnosis in found]
@@ -101,7 +103,8 @@ def _kind(ctx: Context, issue: IssueRecord, found: list[Sample]) -> dict[str, An
     if found:
         report, diagnosis = found[0]
         stage = diagnosis.findings[0].stage if diagnosis.findings else None
-        project = None if report.scope == scopes.EVERYONE else report.project
+        # A bug that is everyone's has no project, until it is fixed in one application's version.
+        project = None if report.scope == scopes.EVERYONE and issue.fixed_in_part != "application" else report.project
         kind = {
             "family": report.family,
             "stage": stage,

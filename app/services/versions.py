@@ -29,7 +29,12 @@ def version_of(report: ReportRecord, issue: IssueRecord) -> str | None:
     """The report's version of whatever was fixed. Another driver's or application's version says nothing."""
     if issue.fixed_in_part == "driver":
         return report.driver_version if issue.driver in (None, report.driver) else None
-    return report.version if issue.project in (None, report.project) else None
+    return report.version if issue.project is None or _name(issue.project) == _name(report.project) else None
+
+
+def _name(project: str | None) -> str:
+    """A tracker says `hashcat/hashcat` where a log says `hashcat`."""
+    return (project or "").rpartition("/")[2]
 
 
 def has_fix(report: ReportRecord, issue: IssueRecord) -> bool | None:

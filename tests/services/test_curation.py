@@ -156,10 +156,11 @@ def test_changes_to_one_thing_are_undone_in_order(any_ctx):
 
 
 def test_a_family_set_by_hand_brings_its_remedies(any_ctx):
-    sent = send(any_ctx, oddity())
+    sent = send(any_ctx, f"ArrayFire v3.8.0 (OpenCL)\n{oddity()}")
     curation.set_family(any_ctx, MAINTAINER, sent.issue.id, "macro-collision")
     titles = [remedy.title for remedy in reports.get(any_ctx, STRANGER, sent.id).remedies]
-    assert titles == [remedy.title for remedy in any_ctx.catalog.families["macro-collision"].remedies] != []
+    assert titles[0] == "Rename the macro" and "Update ArrayFire, or send its developers this diagnosis" in titles
+    assert not [title for title in titles if "<" in title]
     assert listed(any_ctx, family="macro-collision", stage="kernel") == [sent.issue.id]
 
 
@@ -190,6 +191,30 @@ def test_a_drivers_bug_is_fixed_in_a_version_of_the_driver(any_ctx):
     assert on("OpenCL 3.0 PoCL 4.0").standing.kind == "upgrade"
     assert on("OpenCL 1.1 Mesa 22.3.6 Clover").issue.state == "resolved"
     assert on("OpenCL 3.0 PoCL 6.0").issue.state == "regressed"
+
+
+def test_a_shared_bugs_fix_is_not_compared_with_other_programs_versions(ctx):
+    patterns = Patterns([family("widget", "frobnicator", stage="toolchain")], "test")
+
+    def on(banner):
+        return send(ctx, f"{banner}\n{oddity()}".replace("input.cl", "k.cl"), BOT, patterns=patterns)
+
+    issue = on("ArrayFire v3.8.0 (OpenCL)").issue
+    curation.resolve(ctx, MAINTAINER, issue.id, fixed_in="3.9", fixed_in_part="application")
+    other = on("hashcat (v6.2.6) starting")
+    assert (other.version, other.issue.id, other.issue.state) == ("6.2.6", issue.id, "resolved")
+    on("Platform Version  OpenCL 3.0 PoCL 3.1")
+    curation.resolve(ctx, MAINTAINER, issue.id, fixed_in="5.0", fixed_in_part="driver")
+    assert on("Platform Version  OpenCL 1.1 Mesa 22.3.6 Clover").issue.state == "resolved"
+    assert on("Platform Version  OpenCL 3.0 PoCL 6.0").issue.state == "regressed"
+
+
+def test_a_repository_and_the_application_of_its_name_share_versions(ctx):
+    pasted, tracked = send(ctx, collision()).issue, send(ctx, collision(), project="arrayfire/arrayfire").issue
+    merging.merge(ctx, MAINTAINER, pasted.id, tracked.id)
+    curation.resolve(ctx, MAINTAINER, tracked.id, fixed_in="3.9")
+    assert send(ctx, collision()).standing.kind == "upgrade"
+    assert send(ctx, collision(version="3.9.0")).issue.state == "regressed"
 
 
 def test_without_a_version_any_later_report_regresses(any_ctx):
