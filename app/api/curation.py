@@ -3,10 +3,11 @@
 from fastapi import Request
 
 from app.api import inputs
-from app.api.outputs import Advice, IssueSummary, ReviewQueue
+from app.api.issues import Cursor, Limit
+from app.api.outputs import Advice, IssueSummary, Listing, ReportSummary, ReviewQueue
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
-from app.services import curation, merging, remedies, review, undoing
+from app.services import curation, issues, merging, remedies, review, undoing
 
 router = api_router("curation")
 
@@ -98,6 +99,14 @@ def remove_remedy(ctx: Ctx, caller: Who, issue_id: int, key: str) -> None:
 def get_review_queue(request: Request, ctx: Ctx, caller: Who) -> ReviewQueue:
     """Diagnoses that readers call wrong, and failures that no family knows."""
     return shown(ReviewQueue, review.queue(ctx, caller), request)
+
+
+@router.get("/review/reports")
+def list_reports_without_an_issue(
+    request: Request, ctx: Ctx, caller: Who, cursor: Cursor = None, limit: Limit = 25
+) -> Listing[ReportSummary]:
+    """The reports that are in no issue, newest first."""
+    return shown(Listing[ReportSummary], issues.list_alone(ctx, caller, cursor=cursor, limit=limit), request)
 
 
 @router.delete("/reports/{report_id}/disputes", status_code=204)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from app.classifiers.model import Stage
 from app.services import advice, describing, lookup, reproductions, scopes, similarity, summaries
-from app.services.access import Caller, require_reader
+from app.services.access import Caller, require_maintainer, require_reader
 from app.services.context import Context
 from app.services.errors import Invalid
 from app.services.views import Count, Event, Grouping, IssueSummary, IssueView, Page, ReportSummary, Similar
@@ -92,7 +92,7 @@ def get(ctx: Context, caller: Caller, issue_id: int) -> IssueView:
             },
             days=days,
             months=_series(connection, issue, "month", summaries.months_since(issue.first_seen.date(), 120)),
-            reports=_reports(connection, issue, None, 20),
+            reports=_reports(connection, issue.id, None, 20),
             similar=_similar(ctx, connection, issue, samples),
             history=_history(connection, issue),
             reproduction=best[1] if best else None,
@@ -106,7 +106,14 @@ def list_reports(
     """A page of an issue's reports, newest first."""
     require_reader(ctx, caller)
     with ctx.database.read() as connection:
-        return _reports(connection, lookup.issue(connection, caller, issue_id), cursor, _limit(limit))
+        return _reports(connection, lookup.issue(connection, caller, issue_id).id, cursor, _limit(limit))
+
+
+def list_alone(ctx: Context, caller: Caller, *, cursor: str | None = None, limit: int = 20) -> Page[ReportSummary]:
+    """A page of the reports that are in no issue, private ones too, newest first."""
+    require_maintainer(caller)
+    with ctx.database.read() as connection:
+        return _reports(connection, None, cursor, _limit(limit))
 
 
 def similar(ctx: Context, caller: Caller, issue_id: int) -> list[Similar]:
@@ -151,10 +158,10 @@ def _cursor(cursor: str | None, id_pattern: str) -> tuple[int, str] | None:
     return int(match[1]), match[2]
 
 
-def _reports(connection: Connection, issue: IssueRecord, cursor: str | None, limit: int) -> Page[ReportSummary]:
+def _reports(connection: Connection, issue_id: int | None, cursor: str | None, limit: int) -> Page[ReportSummary]:
     place = _cursor(cursor, r"\w{1,64}")
     after = (from_microseconds(place[0]), place[1]) if place else None
-    found = reports.of_issue(connection, issue.id, limit=limit + 1, after=after)
+    found = reports.of_issue(connection, issue_id, limit=limit + 1, after=after)
     items = [summaries.report_summary(report) for report in found[:limit]]
     return Page(items, f"{microseconds(items[-1].created_at)}.{items[-1].id}" if len(found) > limit else None)
 

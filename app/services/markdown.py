@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from app.services import issues, reports
+from app.services import issues, reports, writing
 from app.services.access import Caller
 from app.services.context import Context
 from app.services.views import IssueView
@@ -50,7 +50,7 @@ def _opening(ctx: Context, view: IssueView) -> Iterator[str]:
     if issue.fixed_in:
         yield f"Fixed in {_code(issue.fixed_in)}."
     if issue.note:
-        yield _prose(issue.note)
+        yield from _written(issue.note)
     if ctx.settings.public_url and not issue.private:
         yield f"All reports: {ctx.settings.link(issue.path)}"
 
@@ -88,7 +88,9 @@ def _remedies(view: IssueView) -> Iterator[str]:
         yield "## Remedies"
     for remedy in view.remedies:
         yield f"### {_prose(remedy.title)}" + (f" (worked for {remedy.worked})" if remedy.worked else "")
-        if remedy.detail:
+        if remedy.by_maintainer:
+            yield from _written(remedy.detail)
+        elif remedy.detail:
             yield _prose(remedy.detail)
         if remedy.command:
             yield _block(remedy.command, "sh")
@@ -116,6 +118,12 @@ def _block(text: str, language: str = "text") -> str:
     text = text if len(text) <= _LONGEST_BLOCK else f"{text[:_LONGEST_BLOCK]}\n[cut]"
     fence = "`" * max(3, _longest_ticks(text) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _written(text: str) -> Iterator[str]:
+    """A maintainer's text. Each line is a paragraph, so that a list of steps stays one."""
+    for piece, is_code in writing.pieces(text):
+        yield _block(piece) if is_code else _prose(piece.replace("\n", "\n\n"))
 
 
 def _prose(text: str) -> str:

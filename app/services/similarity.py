@@ -70,7 +70,7 @@ def _weight(term: str, holders: int) -> float:
 
 def _reason(shared: list[str], weights: dict[str, float]) -> str:
     if any(term.startswith(SAME_FINGERPRINT) for term in shared):
-        return "The same fingerprint, grouped apart: in another project or scope, or by a maintainer."
+        return Similar.SAME_FINGERPRINT
     telling = sorted((term for term in shared if not term.startswith(SAME_FAMILY)), key=lambda term: -weights[term])
     facts = dict(term.replace("`", "").split(":", 1) for term in telling if ":" in term)
     words = [f"`{term}`" for term in telling if ":" not in term and term not in facts.values()][:4]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
 
 from app.classifiers import Diagnosis, Segment
 
@@ -65,6 +65,11 @@ class Similar:
     issue: IssueSummary
     reason: str
     score: float
+
+    SAME_FINGERPRINT: ClassVar[str] = (
+        "The same fingerprint, grouped apart: in another project or scope, or by a maintainer."
+    )
+    """The reason of an issue that is the very same failure."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -83,7 +83,7 @@ def by_url(connection: Connection, url: str, owner: str | None) -> list[ReportRe
 
 def of_issue(
     connection: Connection,
-    issue_id: int,
+    issue_id: int | None,
     *,
     limit: int,
     after: tuple[datetime, str] | None = None,
@@ -91,7 +91,7 @@ def of_issue(
     trusted: bool = False,
     home_id: int | None = None,
 ) -> list[ReportRecord]:
-    """A page of the reports that an issue shows."""
+    """A page of the reports that an issue shows or, for None, of those that none does."""
     query = _SELECT.where(reports.c.issue_id == issue_id).limit(limit)
     order = (reports.c.created_at, reports.c.id)
     if after:

@@ -14,6 +14,10 @@ NEWEST = 200
 """A search ranks this many of the newest matches."""
 
 _WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
+# A path, a line number, a time or an address: what differs between two machines that print one message.
+_LOCAL = re.compile(r"[/\\]|:\d|\(\d+[,)]|0x[0-9a-f]{6}|\.cl\b", re.IGNORECASE)
+_LINE = re.compile(r"\bline \d+")
+_SHORTEST_MESSAGE = 2
 _LONGEST_WORD = 40
 _MOST_WORDS = 1000
 _MOST_QUERY_WORDS = 16
@@ -36,12 +40,16 @@ def replace(connection: Connection, issue_id: int, texts: Iterable[str | None]) 
 
 
 def matching(connection: Connection, query: str, private: bool, filters: list[ColumnElement[bool]]) -> list[int]:
-    """The newest issues that pass `filters` and have every word or, if none has, words that begin so."""
+    """The newest issues that pass `filters` and have every word; else words that begin so; else a message's words."""
     wanted = words([query])[:_MOST_QUERY_WORDS]
-    if not wanted:
-        return []
-    found = _matching(connection, wanted, False, private, filters)
-    return found or _matching(connection, wanted, True, private, filters)
+    attempts = [(wanted, False), (wanted, True)]
+    message = words(part for part in _LINE.sub(" ", query).split() if not _LOCAL.search(part))[:_MOST_QUERY_WORDS]
+    if message != wanted and len(message) >= _SHORTEST_MESSAGE:
+        attempts.append((message, False))
+    for asked, prefixes in attempts:
+        if asked and (found := _matching(connection, asked, prefixes, private, filters)):
+            return found
+    return []
 
 
 def _matching(

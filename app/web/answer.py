@@ -35,6 +35,8 @@ class Answer:
     status: Status | None
     issue: IssueSummary | None
     """The issue worth showing: for a private report, the public one of the same bug."""
+    elsewhere: list[IssueSummary]
+    """Issues with the report's fingerprint that are grouped apart, where the answer may already be."""
 
 
 def arrange(report: ReportView) -> Answer:
@@ -48,6 +50,7 @@ def arrange(report: ReportView) -> Answer:
         steps = [remedy for remedy in report.remedies if remedy.by_maintainer]
     step = steps[0] if steps else None
     own_issue = report.issue if report.issue and (not report.private or report.issue.report_count > 1) else None
+    issue = report.known_issue or own_issue
     return Answer(
         kind=kind,
         heading=finding.title if finding else _HEADINGS[kind],
@@ -57,7 +60,10 @@ def arrange(report: ReportView) -> Answer:
         requests=[each for each in requests if not (step and (each.title, each.detail) == (step.title, step.detail))],
         undecided=not mended and ("build-log" in diagnosis.missing or kind in ("unrecognized", "nothing")),
         status=None if diagnosis.environment.status is None else STATUSES.get(diagnosis.environment.status),
-        issue=report.known_issue or own_issue,
+        issue=issue,
+        elsewhere=[
+            each.issue for each in report.similar if each.reason == each.SAME_FINGERPRINT and each.issue != issue
+        ],
     )
 
 

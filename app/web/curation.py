@@ -1,6 +1,5 @@
 """A maintainer's forms on an issue's page."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Concatenate, ParamSpec
@@ -14,12 +13,12 @@ from app.services.context import Context
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.views import IssueSummary
 from app.web.issues import IssueId, issue_page
+from app.web.naming import issue_named
 from app.web.rendering import see
 
 router = APIRouter(prefix="/issues/{issue_id}")
 
 P = ParamSpec("P")
-_ISSUE = re.compile(r"(?:#|\S*/issues/)?([0-9]{1,18})/?(?:[?#]\S*)?")
 
 
 @dataclass(frozen=True)
@@ -121,9 +120,5 @@ def remove_remedy(sent: Sent, key: str) -> Response:
 
 
 def _merge_into_named(ctx: Context, caller: Caller, number: int, name: str) -> IssueSummary:
-    """The other issue may be named as 12, #12 or by its address."""
     require_maintainer(caller)
-    named = _ISSUE.fullmatch(name.strip()[:500])
-    if named is None:
-        raise Invalid("Name the other issue by its number, such as #12, or by its address.", "into")
-    return merging.merge(ctx, caller, number, int(named[1]))
+    return merging.merge(ctx, caller, number, issue_named(name))

@@ -1,16 +1,19 @@
 """Template filters that set values as text. Whatever returns markup escapes its input first."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from markupsafe import Markup, escape
 
+from app.services import writing
 from worker.model import Reproduction
 
 _CODE = re.compile(r"`([^`\n]+)`")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+# Code comes first, so that an address inside it is passed over.
+_CODE_OR_ADDRESS = re.compile(r"(`[^`\n]+`|https?://(?:[^\s<>`()\"]|\([^\s<>`()\"]*\))+(?<![.,;:!?']))")
 _SPANS = (("day", 86400), ("hour", 3600), ("minute", 60))
 _DAYS_TOLD_AS_AGO = 30
 
@@ -22,8 +25,25 @@ def inline(text: str) -> Markup:
 
 def prose(text: str) -> Markup:
     """Paragraphs, parted by blank lines."""
+    return _paragraphs(text, inline)
+
+
+def written(text: str) -> Markup:
+    """A maintainer's prose, in which fenced blocks are code and addresses are links. Never for a stranger's."""
+    return Markup("").join(
+        Markup("<pre><code>{}</code></pre>").format(piece) if is_code else _paragraphs(piece, _linked)
+        for piece, is_code in writing.pieces(text)
+    )
+
+
+def _paragraphs(text: str, sentences: Callable[[str], Markup]) -> Markup:
     paragraphs = (part.strip() for part in _BLANK_LINE.split(text))
-    return Markup("").join(Markup("<p>{}</p>").format(inline(part)) for part in paragraphs if part)
+    return Markup("").join(Markup("<p>{}</p>").format(sentences(part)) for part in paragraphs if part)
+
+
+def _linked(text: str) -> Markup:
+    parts = enumerate(_CODE_OR_ADDRESS.split(text))
+    return Markup("").join(link(part) if place % 2 and part[0] != "`" else inline(part) for place, part in parts)
 
 
 def plain(text: str) -> str:
@@ -92,5 +112,5 @@ def target_names(ids: Iterable[str], reproduction: Reproduction) -> str:
 
 FILTERS = {
     each.__name__: each
-    for each in (inline, prose, plain, breakable, link, counted, size, ago, diff_lines, target_names)
+    for each in (inline, prose, written, plain, breakable, link, counted, size, ago, diff_lines, target_names)
 }

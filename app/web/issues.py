@@ -35,6 +35,8 @@ IssueId = Annotated[int, Depends(_number)]
 @router.get("")
 def search(request: Request, ctx: Ctx, caller: Who, cursor: str | None = None) -> Response:
     chosen = {name: value for name in _FILTERS if (value := request.query_params.get(name, "").strip())}
+    if numbered := re.fullmatch(r"#([0-9]{1,18})", chosen.get("q", "")):
+        return see(request, f"/issues/{numbered[1]}")
     error = None
     try:
         found = issues.list_issues(ctx, caller, issues.IssueQuery(**chosen, cursor=cursor, limit=_ROWS))

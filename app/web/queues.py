@@ -3,15 +3,16 @@
 from fastapi import APIRouter, Request, Response
 
 from app.http.dependencies import Ctx, Posted, Who
-from app.services import bot, review
+from app.services import bot, issues, review
 from app.web.rendering import render, see
 
 router = APIRouter()
 
 
 @router.get("/review")
-def review_queue(request: Request, ctx: Ctx, caller: Who) -> Response:
-    return render(request, "maintain/review.html", queue=review.queue(ctx, caller))
+def review_queue(request: Request, ctx: Ctx, caller: Who, cursor: str | None = None) -> Response:
+    queue, alone = review.queue(ctx, caller), issues.list_alone(ctx, caller, cursor=cursor)
+    return render(request, "maintain/review.html", queue=queue, alone=alone, paged=bool(cursor))
 
 
 @router.post("/review/dismiss")

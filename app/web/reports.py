@@ -8,10 +8,10 @@ from fastapi import APIRouter, Request, Response
 from app.http.dependencies import Ctx, Posted
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services import remedies, reports, reproductions, review
-from app.services.access import Caller
+from app.services import merging, remedies, reports, reproductions, review
+from app.services.access import Caller, require_maintainer
 from app.services.context import Context
-from app.web import ownership, pastes
+from app.web import naming, ownership, pastes
 from app.web.answer import arrange
 from app.web.ownership import Holder
 from app.web.rendering import REFUSALS, download, render, see
@@ -101,6 +101,17 @@ def wrong(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Post
     except REFUSALS as error:
         return _page(request, ctx, caller, report_id, error, form)
     return see(request, f"/reports/{report_id}", "Thank you. This diagnosis is now in the maintainers' review queue.")
+
+
+@router.post("/move")
+def move(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
+    require_maintainer(caller)
+    try:
+        other = naming.report_named(ctx, caller, form.get("into"), report_id)
+        issue = merging.mark_duplicate(ctx, caller, report_id, other)
+    except REFUSALS as error:
+        return _page(request, ctx, caller, report_id, error, form)
+    return see(request, issue.path, "The report is now in this issue.")
 
 
 @router.post("/reduce")

@@ -69,6 +69,15 @@ def test_search(any_ctx, three):
     assert listed(any_ctx, q="flickering") == [last]
 
 
+def test_a_compilers_line_is_found_whatever_its_path(any_ctx):
+    issue = send(any_ctx, oddity()).issue.id
+    send(any_ctx, oddity("the frobnicator lost its gadget"))
+    for place in ("/tmp/x/blur.cl:81:7:", r"C:\Temp\OCL12.cl(81):", '"OCL9.cl", line 81:', "12:00:59 <kernel>:81:7:"):
+        assert listed(any_ctx, q=f"{place} error: the frobnicator rejected its widget") == [issue], place
+    assert listed(any_ctx, q="blur.cl:81:7: error: the frobnicator rejected its sprocket") == []
+    assert listed(any_ctx, q="blur.cl:81:7: error") == []
+
+
 def test_any_search_is_safe(any_ctx, three):
     @given(st.text(st.characters() | st.sampled_from("\"'*:&|()\\-.^\0\ud800 1a"), max_size=30))
     def search_for(query):
@@ -174,6 +183,12 @@ def test_markdown_keeps_users_text_in_code(make_ctx):
     assert [word for word in ("@", "<", "#", "/close", "example.org/a") if word in prose] == []
     assert [token.content for token in tokens if token.type == "fence"][-1] == "echo ````\n"
     assert "https://triage.example.org/issues/1" in prose and "@admin" in text and "\x1b" not in text
+
+
+def test_markdown_keeps_a_maintainers_lines_and_blocks(ctx):
+    issue = send(ctx, oddity()).issue
+    remedies.add(ctx, MAINTAINER, issue.id, title="Rebuild", detail="Clean it.\r\nThen:\r\n```\r\ncd x\r\nmake\r\n```")
+    assert "Clean it.\n\nThen:\n\n```text\ncd x\nmake\n```" in markdown.issue_as_markdown(ctx, STRANGER, issue.id)
 
 
 def test_the_catalogue(ctx):

@@ -13,6 +13,15 @@ def test_backticks_become_code_and_everything_else_is_escaped():
     assert filters.prose("Use `a<b`.\r\n\r\nOne ` <b>") == "<p>Use <code>a&lt;b</code>.</p><p>One ` &lt;b&gt;</p>"
 
 
+def test_a_maintainers_text_has_links_and_blocks():
+    text = "See (https://a.test/x_(1)?a=<b>), https://b.test. Not `https://c.test`\n```sh\na <b\n\n  c\n```\nEnd"
+    link = '<a href="https://{0}" rel="nofollow noreferrer ugc">{0}</a>'.format
+    assert filters.written(text) == (
+        f"<p>See ({link('a.test/x_(1)?a=')}&lt;b&gt;), {link('b.test')}. Not <code>https://c.test</code></p>"
+        "<pre><code>a &lt;b\n\n  c</code></pre><p>End</p>"
+    )
+
+
 @pytest.mark.parametrize("address", ["javascript:alert(1)", "data:text/html,x", "//example.org", "http://[", "https:x"])
 def test_only_web_addresses_become_links(address):
     assert filters.link(address) == address

@@ -130,3 +130,32 @@ def test_a_remedy_can_be_reworded_and_removed(reporter, maintainer):
 def test_a_reporter_is_told_that_the_family_was_corrected(reporter, maintainer):
     maintainer.send(f"{report(reporter, 'alpha')}/family", family="syntax-error")
     assert "filed this bug under syntax-error" in reporter.open(reporter.path).text
+
+
+def test_a_number_in_the_search_box_opens_that_issue(reporter):
+    issue = report(reporter, "alpha")
+    reporter.open(f"/issues?q=%23{issue.rpartition('/')[2]}")
+    assert reporter.path == issue
+
+
+def test_a_reporter_is_shown_the_same_failure_in_another_project(reporter):
+    known = report(reporter, "alpha", project="a/one")
+    report(reporter, "omega", project="a/one")
+    for private in ("", "on"):
+        page = reporter.send("/", text=build_log("alpha"), project="one", private=private)
+        assert [link["href"] for link in page.all("#issue .elsewhere a")] == [known]
+        assert "first report" not in page.one("#issue").text
+
+
+def test_reports_without_an_issue_are_listed_and_can_be_moved(reporter, maintainer):
+    issue, alone = report(reporter, "alpha"), []
+    for _ in range(3):
+        reporter.send("/", text="clBuildProgram failed: -11")
+        alone.insert(0, reporter.path)
+    assert [link["href"] for link in maintainer.open("/review").all("#alone .name")] == alone
+    assert "no such issue" in maintainer.send(f"{alone[0]}/move", 404, into="#99").one("#refusal").text
+    assert maintainer.send(f"{alone[0]}/move", into=issue).one("#about dd").text == "2 reports"
+    assert maintainer.path == issue
+    assert maintainer.send(f"{alone[1]}/move", into=f"https://site.test{alone[2]}").one("#about dd").text == "2 reports"
+    assert maintainer.path != issue
+    assert maintainer.open("/review").all("#alone .name") == []
