@@ -97,4 +97,4 @@ class Family:
     @property
     def remedies(self) -> list[Remedy]:
         """The remedies in general words, for the catalogue."""
-        return [in_general(template) for template in self.templates if not (template.shared and template.when)]
+        return in_general([template for template in self.templates if not (template.shared and template.when)])

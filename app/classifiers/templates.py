@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from app.classifiers.model import Remedy
@@ -68,14 +69,33 @@ def _filled_command(command: str, facts: Mapping[str, str]) -> str | None:
     return facts.get("binding_code") if command == "{binding_code}" else fill(command, facts, shlex.quote)
 
 
-def in_general(template: RemedyTemplate) -> Remedy:
-    """The remedy with `<name>` in the place of each fact."""
+def in_general(templates: list[RemedyTemplate]) -> list[Remedy]:
+    """The remedies for a reader with no report: each title once, with `<name>` in the place of each fact."""
+    by_title: dict[str, list[RemedyTemplate]] = {}
+    for template, following in zip_longest(templates, templates[1:]):
+        needed = {part["fact"] for part in _PART.finditer(template.title) if part["fact"]}
+        has_fallback = following is not None and not needed.isdisjoint(following.unless)
+        says_something = _PART.search(template.detail) is None or len(_PART.sub("", template.detail).split()) > 2
+        if says_something and not has_fallback:
+            by_title.setdefault(_general(template.title), []).append(template)
+    return [
+        Remedy(title, _general(alike[0].detail), _all_commands(alike), alike[0].audience)
+        for title, alike in by_title.items()
+    ]
 
-    def general(text: str) -> str:
-        return _PART.sub(lambda found: f"<{found['fact'].replace('_', ' ')}>" if found["fact"] else "", text)
 
-    command = _command(template.command, None)
-    return Remedy(general(template.title), general(template.detail), command and general(command), template.audience)
+def _general(text: str) -> str:
+    return _PART.sub(lambda found: f"<{found['fact'].replace('_', ' ')}>" if found["fact"] else "", text)
+
+
+def _all_commands(alike: list[RemedyTemplate]) -> str | None:
+    """Where one remedy has a command for each driver, each stands under that driver's name."""
+    commands = []
+    for template in alike:
+        if command := _command(template.command, None):
+            driver = template.when.get("driver") if len(alike) > 1 else None
+            commands.append((f"# {driver.source.replace('|', ', ')}\n" if driver else "") + _general(command))
+    return "\n".join(dict.fromkeys(commands)) or None
 
 
 def _command(commands: dict[str, str], system: str | None) -> str | None:

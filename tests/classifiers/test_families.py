@@ -69,3 +69,11 @@ def test_example_fails_as_its_family_and_builds_when_mended(family, target):
         assert failed.state == "failed"
         findings = diagnose_build(failed.log, options=example.options, kernel=example.failing).findings
         assert [finding.family for finding in findings[:1]] == [family.id], failed.log
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+def test_the_catalogue_has_each_remedy_once_and_in_words(family):
+    remedies = family.remedies
+    assert remedies
+    assert len({remedy.title for remedy in remedies}) == len({remedy.detail for remedy in remedies}) == len(remedies)
+    assert [remedy.title for remedy in remedies if re.fullmatch(r"(\w* ?<[a-z ]+>)+", remedy.detail)] == []
