@@ -21,10 +21,15 @@ _OUTAGES = {
     ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL", "55P03", "40", "57014"): _LOCKED,
     ("SQLITE_FULL", "SQLITE_IOERR", "53100", "58"): _FULL,
     ("SQLITE_READONLY", "25006"): _READ_ONLY,
-    ("SQLITE_CANTOPEN", "08", "53", "57"): _UNREACHABLE,
+    ("SQLITE_CANTOPEN", "08", "25P03", "53", "57"): _UNREACHABLE,
     ("SQLITE_NOTADB", "SQLITE_CORRUPT"): _DAMAGED,
 }
-_BEGIN_WRITE = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisory_xact_lock(7164229136231917413)"}
+_BEGIN_WRITE = {
+    "sqlite": "BEGIN IMMEDIATE",
+    # A machine that froze or vanished while it had the lock would otherwise keep every other from writing.
+    "postgresql": "SELECT set_config('idle_in_transaction_session_timeout', '2min', true), "
+    "pg_advisory_xact_lock(7164229136231917413)",
+}
 _BEGIN_SNAPSHOT = {"sqlite": "BEGIN", "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}
 
 

@@ -12,6 +12,7 @@ from app.services import health
 from app.services.context import open_context
 from app.services.errors import Unavailable
 from app.settings import SettingsError
+from app.store import database as store
 from app.store import dump, migrate, schema, site
 from app.store.database import after_commit
 from tests.support.postgres import free_port
@@ -165,3 +166,12 @@ def test_a_failed_migration_leaves_nothing_behind(tmp_path):
         open_context({"CLTRIAGE_DATA_DIR": str(tmp_path)})
     assert connection.execute("SELECT name FROM sqlite_master").fetchall() == [("tokens",)]
     connection.close()
+
+
+def test_a_frozen_writer_loses_postgresqls_lock(postgres_url, make_ctx, monkeypatch):
+    other, frozen = (make_ctx(database_url=postgres_url).database for _ in range(2))
+    monkeypatch.setitem(store._BEGIN_WRITE, "postgresql", store._BEGIN_WRITE["postgresql"].replace("2min", "300ms"))
+    with pytest.raises(Unavailable, match="cannot be reached"), frozen.write():
+        monkeypatch.undo()
+        with other.write() as connection:
+            assert connection.exec_driver_sql("SELECT 1").scalar() == 1
