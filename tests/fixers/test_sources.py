@@ -22,6 +22,9 @@ WRAPPED = {
     "python raw": f'# don\'t edit\nprg = cl.Program(ctx, r"""{KERNEL}""").build()\n',
     "python": "source = '''" + KERNEL.replace("\\", "\\\\") + "'''",
     "python f-string": 'source = rf"""' + KERNEL.replace("{", "{{").replace("}", "}}") + '"""',
+    "rust": f'let source = r#"{KERNEL}"#;',
+    "c#": 'string source = @"' + KERNEL.replace('"', '""') + '";',
+    "stringified in a program": f"#define STRINGIFY(x) #x\nchar *s = STRINGIFY({KERNEL});\nint main() {{ run(s); }}",
     "markdown": f"```c\n{KERNEL}```\n",
 }
 
@@ -29,6 +32,23 @@ WRAPPED = {
 @pytest.mark.parametrize("name", WRAPPED)
 def test_unwraps(name):
     assert unwrap(WRAPPED[name]) == KERNEL
+
+
+@pytest.mark.parametrize(
+    ("host", "source"),
+    [
+        ('string s = "void kernel add(global int *a) {" "}";', "void kernel add(global int *a) {}"),
+        ('s = "kernel void k(global " TYPE " *o) {}";', "kernel void k(global TYPE *o) {}"),
+        ('s = "kernel void k() { f(" + str(size) + "); }"; g("done")', "kernel void k() { f(size); }"),
+        (
+            'a = "int f() { return 1; }"; b = "void main() {}"; c = "kernel void k() { f(); }"; log("no f (x)");',
+            "int f() { return 1; }\nkernel void k() { f(); }",
+        ),
+    ],
+    ids=["void kernel", "spliced macro", "spliced value", "helper in its own string"],
+)
+def test_keeps_all_of_a_kernel_in_pieces(host, source):
+    assert unwrap(host) == source
 
 
 def test_unwraps_a_stringified_kernel():

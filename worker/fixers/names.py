@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from worker.fixers.case import Case
 from worker.fixers.proposal import Proposal
-from worker.fixers.types import types_of
+from worker.fixers.types import read_type, types_of
 from worker.syntax.declarations import Declaration, is_record
 from worker.syntax.edits import remove, replace
 from worker.syntax.language import ASSIGNMENTS, KERNEL, QUALIFIERS, STATEMENTS, TAGS, TYPES
@@ -245,18 +245,13 @@ def _calls_to_the_builtin(case: Case, function: Declaration) -> set[Word]:
     tree, name = case.tree, function.name.text
     calls = {call: call.next.items() for call in tree.calls(name)}
     arities = {len(each.parameters) for each in tree.functions(name)}
-    takes_scalars = all(
-        len(parameter.specifiers)
-        and re.fullmatch(r"[a-z]+", parameter.specifiers[-1].text)
-        and parameter.specifiers[-1].text in TYPES
-        for each in tree.functions(name)
-        for parameter in each.parameters
-    )
-    types = types_of(case, [item for items in calls.values() for item in items]) if takes_scalars else {}
+    taken = [parameter.specifiers[-1].text for each in tree.functions(name) for parameter in each.parameters]
+    widths = {"", *(read_type(each).width for each in taken)}
+    types = types_of(case, [item for items in calls.values() for item in items]) if set(taken) <= TYPES else {}
     builtin = set()
     for call, items in calls.items():
         around = tree.function_around(call)
-        has_vector = any(each.width for item in items for each in types.get(item, ()))
-        if len(items) not in arities or has_vector or (around and around.name.text == name):
+        has_other_width = any(each.width not in widths for item in items for each in types.get(item, ()))
+        if len(items) not in arities or has_other_width or (around and around.name.text == name):
             builtin.add(call)
     return builtin

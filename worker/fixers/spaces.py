@@ -14,7 +14,7 @@ from worker.fixers.proposal import Proposal, listed
 from worker.fixers.types import pointer_space, types_of
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import Edit, after, before, edited, remove, replace
-from worker.syntax.language import KERNEL
+from worker.syntax.language import KERNEL, TAGS
 from worker.syntax.tree import Tree
 from worker.syntax.words import Span, Word
 
@@ -118,8 +118,15 @@ def _target(tree: Tree, word: Word, verb: str) -> Declaration | None:
     name = _assigned_name(word)
     if name.is_member:
         members = [each for each in tree.declarations if each.kind == "member" and each.name.text == name.text]
+        if len(members) > 1 and (holder := tree.declaration(_array_name(name.prev.prev))):
+            members = [each for each in _members(tree, holder) if each in members]
         return members[0] if len(members) == 1 else None
     declaration = tree.declaration(name)
+    if declaration and not declaration.stars and not declaration.is_array and word.parent.prev is declaration.equals:
+        # `view v = {buffer, 4};`
+        pairs = zip(word.parent.items(), _members(tree, declaration), strict=False)
+        if member := next((each for item, each in pairs if each.stars and word in item), None):
+            return member
     return None if declaration is None or tree.is_kernel(declaration.owner) else declaration
 
 
@@ -131,10 +138,23 @@ def _assigned_name(word: Word) -> Word:
         if word.text in ("=", ";", ""):
             break
         word = word.prev
-    name = word.prev
-    while name.text == "]" and name.partner:
-        name = name.partner.prev
-    return name
+    return _array_name(word.prev)
+
+
+def _array_name(last: Word) -> Word:
+    while last.text == "]" and last.partner:
+        last = last.partner.prev
+    return last
+
+
+def _members(tree: Tree, holder: Declaration) -> list[Declaration]:
+    """The members of the struct that is this declaration's type, by its tag or its typedef."""
+    names = {word.text for word in holder.specifiers} - TAGS
+    return [
+        each
+        for each in tree.declarations
+        if each.kind == "member" and names & {each.first.parent.prev.text, each.first.parent.after.text}
+    ]
 
 
 def _parameters(case: Case, places: list[Word]) -> Iterator[Proposal]:
