@@ -45,10 +45,21 @@ def build_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.Argument
     return parser
 
 
+def _joined_options(argv: Sequence[str]) -> list[str]:
+    """Build options begin with a dash, so argparse would take those after `--options` for a flag of its own."""
+    joined: list[str] = []
+    for word in argv:
+        if joined[-1:] == ["--options"] and not word.startswith("--"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
-    args = build_parser(argv[:1]).parse_args(argv)
+    args = build_parser(argv[:1]).parse_args(_joined_options(argv))
     try:
         status: int = args.run(args)
         sys.stdout.flush()

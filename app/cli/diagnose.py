@@ -35,9 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the Diagnosis as JSON")
     form.add_argument("--jsonl", action="store_true", help='read a {"text": ...} a line, and print a Diagnosis a line')
-    parser.add_argument(
-        "--options", metavar="S", help="the build options, if the log lacks them; write --options='-D N=4'"
-    )
+    parser.add_argument("--options", metavar="S", help="the build options, if the log lacks them, such as '-D N=4'")
     parser.add_argument(
         "--families",
         type=Path,

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-I", dest="folders", action="append", default=[], type=Path, metavar="DIR", help="where its headers are"
     )
-    parser.add_argument("--options", metavar="S", help="the build options; write --options='-D N=4'")
+    parser.add_argument("--options", metavar="S", help="the build options, such as '-D N=4'")
     parser.add_argument("--log", metavar="FILE", help="the reported failure: a log, clinfo's output or both")
     parser.add_argument(
         "--target", action="append", default=[], metavar="ID", help="build only on this target or driver; repeatable"

@@ -114,3 +114,9 @@ def test_loads_no_store_web_or_broker(command):
     ).stdout.split()
     assert f"app.cli.{command}" in loaded
     assert not {"sqlalchemy", "fastapi", "celery", "pydantic", "pyopencl"} & set(loaded)
+
+
+@pytest.mark.parametrize("arguments", [["--options=-DN=4"], ["--options", "-DN=4"]])
+def test_options_that_begin_with_a_dash_need_no_equals_sign(arguments):
+    done = run("--json", *arguments, given=LOG.encode())
+    assert json.loads(done.stdout)["environment"]["options"] == "-DN=4"

@@ -10,6 +10,8 @@ from app.classifiers.scene import Hit, Scene
 
 _EXPANDED = re.compile(r"expanded from (?:here|macro '(?P<macro>\w+)')")
 _DEFINITION = re.compile(r"\s*#\s*define\s+(?P<macro>\w+)(?P<arguments>\()?")
+_REDEFINED = re.compile(r"'(?P<macro>\w+)' macro redefined")
+_MAX_WARNINGS = 200
 _OPTIONS_FILE = ("<command line>", "<built-in>")
 _DECLARATOR = re.compile(r"expected (?:identifier|member name|parameter declarator|an identifier)")
 _DECLARED = r"\b(?:u?(?:char|short|int|long)|float|double|half|bool|size_t|\w+_t)\d*[\s*]+{name}\b"
@@ -43,6 +45,19 @@ def macro_rewrote_a_name(hit: Hit, scene: Scene) -> bool:
     if not in_header and not declared:
         hit.confidence = "low"
     return True
+
+
+@check
+def driver_took_the_macro(hit: Hit, scene: Scene) -> bool:
+    """The error is at a macro that the driver's header has defined again, as PoCL does with every builtin's name."""
+    places = {(note.file, note.line) for note in hit.message.notes} if hit.message else set()
+    for warning in scene.messages[:_MAX_WARNINGS]:
+        redefined = _REDEFINED.match(warning.text)
+        if redefined and is_driver_header(warning.file) and (warning.file, warning.line) in places:
+            hit.facts = {"macro": redefined["macro"], "victim": "the driver's headers"}
+            hit.indexes.append(warning.index)
+            return True
+    return False
 
 
 def _macro(message: Message, note: Message | None, options: dict[str, str]) -> str | None:
