@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from itertools import islice
+from collections.abc import Iterator
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -19,7 +19,7 @@ MAX_REPORT_BYTES = 32 * MIB
 """A paste, a kernel and its headers at their limits, with room for JSON's escapes."""
 MAX_JSON_VALUES = 20_000
 _QUICK_BYTES = 32 * 1024
-_JSON_VALUE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{,]', re.DOTALL)
+_SLICE = 128 * 1024
 # A first key of ours. `clinfo --json` and a JSON log begin with other keys, and are pastes.
 _OUR_JSON = re.compile(r'\s*\{\s*"(?:text|kernel|options|headers|title|url|project|private)"\s*:')
 _OUR_FORM = re.compile(rb"(?:text|kernel|options|title|url|project|private)=\S*+\Z")
@@ -116,7 +116,7 @@ def _parse_json(body: bytes) -> Any:
             raise Problem(400, f"The body is not valid JSON: it is damaged {encoding.upper()}.") from None
         text = decode(body, limit=MAX_REPORT_BYTES)  # Windows PowerShell sends JSON in a code page.
     # A list of empty objects takes thirty times its own size to parse.
-    if len(text) > _QUICK_BYTES and next(islice(_JSON_VALUE.finditer(text), MAX_JSON_VALUES, None), None):
+    if len(text) > _QUICK_BYTES and any(count > MAX_JSON_VALUES for count in _values_so_far(text)):
         raise Problem(413, f"The JSON holds more than {MAX_JSON_VALUES:,} values.")
     try:
         return json.loads(text, strict=False)  # Not strict: a shell script leaves a log's tabs and newlines unescaped.
@@ -125,3 +125,15 @@ def _parse_json(body: bytes) -> Any:
     except (ValueError, RecursionError):
         cause = "it is nested too deeply or holds a number that is too long"
     raise Problem(400, f"The body is not valid JSON: {cause}. To send a log as it is, use `Content-Type: text/plain`.")
+
+
+def _values_so_far(text: str) -> Iterator[int]:
+    """A running count of strings, brackets and commas. One pass over a large paste would stall other requests."""
+    quotes, signs, escape = 0, 0, ""
+    for start in range(0, len(text), _SLICE):
+        piece = (escape + text[start : start + _SLICE]).replace("\\\\", "").replace('\\"', "")
+        escape = "\\" if piece.endswith("\\") else ""
+        parts = piece.split('"')
+        signs += sum(map("".join(parts[quotes % 2 :: 2]).count, "[{,"))
+        quotes += len(parts) - 1
+        yield quotes // 2 + signs

@@ -47,8 +47,8 @@ def call(ctx: Context, size: int, function: Callable[..., T], *arguments: object
 def _in_child(function: Callable[..., object], arguments: tuple[object, ...]) -> tuple[bool, Any]:
     try:
         command = [sys.executable, "-I", "-m", "app.services.offload_child"]
-        # In a session of its own, Ctrl-C does not reach it while the server finishes its requests.
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        # In a group of its own, Ctrl-C does not reach it while the server finishes its requests.
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
         return _converse(child, (function, arguments))
     except (OSError, EOFError, pickle.UnpicklingError) as error:
         raise Unavailable(

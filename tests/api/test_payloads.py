@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from app.api import payloads
 from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES
 from tests.support.api import API, build_log, problem, submit
 
@@ -156,3 +157,10 @@ def test_unknown_addresses_and_methods_are_problems(http):
     response = http.delete(f"{API}/reports")
     assert "method" in problem(response, 405)
     assert response.headers["allow"] == "GET, HEAD, POST, PUT"
+
+
+@pytest.mark.parametrize("size", range(1, 8))
+def test_signs_inside_strings_are_no_values_wherever_a_slice_ends(size, monkeypatch):
+    monkeypatch.setattr(payloads, "_SLICE", size)
+    text = json.dumps({"text": 'a "[,{" \\', "headers": ["\\\\", '\\"],']})
+    assert list(payloads._values_so_far(text))[-1] == 9  # Five strings, two brackets and two commas.

@@ -16,7 +16,7 @@ from worker.carrier.shift import longest_job, perform, warm_up
 from worker.runner import Runner
 from worker.settings import WorkerSettings
 
-NICENESS = 5
+NICENESS = 10
 """Compilers share the machine with the site, whose readers should not wait for them."""
 
 

@@ -162,7 +162,7 @@ def _start() -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={name: value for name, value in os.environ.items() if not name.startswith("CLTRIAGE_")},
-        start_new_session=True,  # Ctrl-C is for the service, which then ends the child in good order.
+        process_group=0,  # Ctrl-C is for the service, which then ends the child in good order.
     )
 
 

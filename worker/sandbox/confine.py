@@ -20,6 +20,7 @@ _MAX_DESCRIPTORS = 512
 def serve(spec: Spec, guest: Guest, scratch: Path, requests: int, output: int) -> None:
     """Run in a fresh fork, which has one thread: Landlock binds only the thread that asks for it."""
     os.setsid()
+    linux.keep_niceness()
     linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
     _keep_only(requests, output)
     os.chdir(scratch)

@@ -86,6 +86,7 @@ def _serve(control: socket.socket, root: Path) -> None:
 def main() -> None:
     """Serve the runner until it goes."""
     root = Path(sys.argv[1])
+    linux.keep_niceness()
     folders.claim(root)
     folders.sweep(root.parent)
     linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)

@@ -1,9 +1,11 @@
 """The raw system calls that Python does not wrap. The numbers are those of x86-64."""
 
+import contextlib
 import ctypes
 import functools
 import os
 import struct
+from pathlib import Path
 
 PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4
@@ -38,3 +40,13 @@ def drop_privileges() -> None:
     """Give up every capability for good: not even root's `exec` brings one back."""
     prctl(PR_SET_NO_NEW_PRIVS, 1)
     syscall(_CAPSET, struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24))
+
+
+def keep_niceness() -> None:
+    """Linux may schedule each session as a group with its own niceness, which would undo that of a new one's leader.
+
+    It takes one such request in 0.1 s from ordinary users, so this is only an attempt.
+    """
+    with contextlib.suppress(OSError):
+        if (niceness := os.nice(0)) > 0:
+            Path("/proc/self/autogroup").write_text(str(niceness))
