@@ -34,6 +34,12 @@ def seconds(work: Callable[[], object], runs: int = 3) -> float:
     return min(times)
 
 
+def in_turns(ours: Callable[[], object], theirs: Callable[[], object]) -> tuple[float, float]:
+    """The best time of each in seven alternating runs, so that a slow spell of the machine hits both."""
+    rounds = [(seconds(ours, 1), seconds(theirs, 1)) for _ in range(7)]
+    return min(first for first, _ in rounds), min(second for _, second in rounds)
+
+
 def peak_bytes(work: Callable[[], object]) -> int:
     """The most memory that Python held during the work."""
     tracemalloc.start()
@@ -61,8 +67,10 @@ def report(name: str, ours: float, theirs: float, peer: str, limit: float, unit:
 def corpus(path: Path) -> bool:
     """Every log of the corpus, against buildlog-consultant."""
     texts = [json.loads(line)["text"] for line in path.read_bytes().splitlines()]
-    ours = seconds(lambda: [diagnose(text) for text in texts])
-    theirs = seconds(lambda: [common.find_build_failure_description(text.splitlines(True)) for text in texts])
+    ours, theirs = in_turns(
+        lambda: [diagnose(text) for text in texts],
+        lambda: [common.find_build_failure_description(text.splitlines(True)) for text in texts],
+    )
     return report(f"{len(texts)} logs", ours, theirs, "buildlog-consultant", 0.5)
 
 
@@ -77,7 +85,7 @@ def long_log() -> bool:
         for line in text.splitlines():
             miner.add_log_message(line)
 
-    return report("5 MB of progress", seconds(partial(diagnose, text)), seconds(drain), "Drain3", 1)
+    return report("5 MB of progress", *in_turns(partial(diagnose, text), drain), "Drain3", 1)
 
 
 def growth() -> bool:

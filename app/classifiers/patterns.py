@@ -21,7 +21,8 @@ _TOKEN = re.compile(
 _UNESCAPE = re.compile(r"\\(.)")
 _FURTHER_PLACE = re.compile(r"_\d$")
 _COMMON = frozenset(
-    "error fail failed opencl kernel device build program function type not the file compil platform cannot".split()  # noqa: SIM905
+    """error warning fail failed open opencl kernel device build program function type not the file compil compile
+    platform cannot invalid to for""".split()  # noqa: SIM905
 )
 _OPTIONS = re2.Options()
 _OPTIONS.case_sensitive = False
