@@ -15,16 +15,16 @@ _LITERAL = re.compile(
       (?P<skipped>/\*.*?(?:\*/|\Z)|//[^\n]*+|\#[^\n"']*+|'(?:\\.|[^'\\\n])')
     | (?:u8|[uUL])?R"(?P<mark>[^\s()\\"]{0,16})\((?P<raw>.*?)(?:\)(?P=mark)"|\Z)
     | r(?P<hashes>\#{1,8})"(?P<rust>.*?)(?:"(?P=hashes)|\Z)
-    | @"(?P<verbatim>(?:[^"]|"")*+)"?
+    | @"(?P<verbatim>(?>(?:[^"]++|"")*))"?
     | (?P<prefix>[rRbBfF]{1,2}|u8|[uUL])?
       (?: (?P<triple>\"\"\"|''')(?P<long>.*?)(?:(?<!\\)(?P=triple)|\Z)
-        | "(?P<double>(?:\\\r\n|\\.|[^"\\\n])*+)"?
-        | '(?P<single>(?:\\.|[^'\\\n])*+)'? )
+        | "(?P<double>(?>(?:\\\r\n|\\.|[^"\\\n]++)*))"?
+        | '(?P<single>(?>(?:\\.|[^'\\\n]++)*))'? )
     | (?P<name>\w++)
     """,
     re.VERBOSE | re.DOTALL,
 )
-_BETWEEN_PIECES = re.compile(r"(?:[\s+,\\]|<<|/\*.*?\*/|//[^\n]*+|#[^\n]*+|;\s*+\w++\s*+(?:\+=|<<))*+", re.DOTALL)
+_BETWEEN_PIECES = re.compile(r"(?>(?:[\s+,\\]++|<<|/\*.*?\*/|//[^\n]*+|#[^\n]*+|;\s*+\w++\s*+(?:\+=|<<))*)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(\r?\n|x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "v": "\v", "\n": "", "\r\n": "", "\\": "\\", '"': '"', "'": "'"}
 _FENCED = re.compile(r"\A\s*+```[\w+ -]*+\r?\n(.*?)^```\s*+\Z", re.DOTALL | re.MULTILINE)

@@ -26,7 +26,7 @@ _HTML_TAG = re.compile(r"</?(?:pre|code|details|summary|blockquote|p|b|strong|sp
 _MARKDOWN_ESCAPE = re.compile(r"\\([_*<>\[\]#`~|^]|(?<![\w.]\\)-|[()](?![\w.]+[)\\]))")
 # What carries a log: a quoted reply, or a CI runner that stamps every line.
 _CARRIER = re.compile(
-    r"^(?:[ \t]{0,8}>[ ]?|(?:[^\t\n]{1,80}\t[^\t\n]{1,80}\t)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$))++",
+    r"^(?:[ \t]{0,8}>[ ]?|(?:[^\t\n]{1,80}\t[^\t\n]{1,80}\t)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$))+",
     re.MULTILINE,
 )
 _TIME = r"[0-2]?\d:[0-5]\d:[0-5]\d(?:[.,]\d{1,9})?(?:[ ]?[AP]M)?(?:Z|[ ]?[+-]\d\d:?\d\d)?"
@@ -47,7 +47,7 @@ _LOGGER = re.compile(
       | E(?=\ {{3}})                                                                      # pytest
       | \#\#\[(?:error|warning|debug)\] | npm\ (?:ERR!|error) | cargo:warning=
       | \[(?i:info|debug|error|warn|warning|trace|stderr|stdout|build)\ ?\](?=\ |$)
-    )[ ]?)++""",
+    )[ ]?)+""",
     re.MULTILINE | re.VERBOSE,
 )
 _FENCE = re.compile(r"^[ \t]{0,8}(?:`{3,}|~~~(?=[a-z]))[\w+-]{0,20}[ \t]*$|`{3,}|\{(?:code(?::\w+)?|noformat)\}", re.M)

@@ -45,7 +45,7 @@ _URL_STARTS = {"://", ":\\/"}
 _URL_LOGIN = r":(?:\\?/){2}([^\s/\\@:\"'<>]{0,200}+(:[^\s/\"'<>]{0,200})?)@(?=[\w\[])"
 _PRIVATE_KEY = (
     r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"((?:(?!-----).){0,8000}+(?=-----END)|(?:(?:[\s>]|\\[nr])++[A-Za-z0-9+/=]{40,})+)"
+    r"((?>(?:(?!-----).){0,8000})(?=-----END)|(?:(?>(?:[\s>]++|\\[nr])+)[A-Za-z0-9+/=]{40,})+)"
 )
 
 # The ends of password-like keys, by the literal that announces them. These patterns run on lower-cased text.
@@ -62,7 +62,7 @@ _KEYS = {
 _QUOTE = r"\\{0,3}[\"']"
 _VALUE = (
     rf"(?:{_QUOTE})?{COLOUR}(?P<gap>[ \t]{{0,40}}(?::=|=>|[=:])[ \t]{{0,40}}|[ \t]{{1,40}}){COLOUR}"
-    r"(?:\\{0,3}(?P<quote>[\"'])(?P<quoted>(?:(?!\\{0,3}(?P=quote))[^\r\n]){1,500}+)(?=\\{0,3}(?P=quote))"
+    r"(?:\\{0,3}(?P<quote>[\"'])(?P<quoted>(?>(?:(?!\\{0,3}(?P=quote))[^\r\n]){1,500}))(?=\\{0,3}(?P=quote))"
     r"|[\"']?(?P<bare>[^\s\"'`\\\x1b&,]{1,500}+))"
 )
 _HEADERS = {

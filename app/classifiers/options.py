@@ -3,10 +3,10 @@
 import re
 
 _OPTION = (
-    r"""(?:-[DUI] ?(?:"[^"]*"|[^\s"'])++|-cl-(?!std(?!=))[\w=.+-]++|-Werror\b|-[wg]\b"""
+    r"""(?:-[DUI] ?(?>(?:"[^"]*"|[^\s"']++)+)|-cl-(?!std(?!=))[\w=.+-]++|-Werror\b|-[wg]\b"""
     r"""|-O\d|-[fm][a-z][\w=-]++|-x ?\w\S*+|-std=\S++)"""
 )
-_RUN = re.compile(rf"""(?<![^\s"'(=:\[]){_OPTION}(?:\s++{_OPTION})*+""")
+_RUN = re.compile(rf"""(?<![^\s"'(=:\[]){_OPTION}(?:\s++{_OPTION})*""")
 _LABELLED = re.compile(r"(?i)\b(?:options?|flags|args|parameters|opts)\b[^-]{0,24}$")
 _HOST_COMMAND = re.compile(
     r"(?:^|[\s/])(?:cmake|gcc|g\+\+|c\+\+|cc|clang\+\+|nvcc|hipcc|cl\.exe|meson"

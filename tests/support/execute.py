@@ -17,6 +17,9 @@ from pathlib import Path
 
 def execute(program, arguments=(), element="float32"):
     """The first four items of the buffer afterwards. `arguments` are pairs of a NumPy type's name and a value."""
+    from tests.support import needs  # Not at the top: the child runs this file alone.
+
+    needs.program("ld")  # PoCL links with it.
     child = _child()
     job = [program.source, program.options, dict(program.headers), list(arguments), element]
     print(json.dumps(job), file=child.stdin, flush=True)

@@ -126,7 +126,7 @@ def _escapes(file: File) -> Iterator[Edit]:
     if any(word.text == "\\" and word.next.text[:1] in ("n", "r") for word in file.words) or (
         "\\n" in file.text and "\n" not in file.text.strip()
     ):
-        for match in re.finditer(r'"(?:\\.|[^"\\\n])*+"?|(\\r)?\\n|\\t', file.text):
+        for match in re.finditer(r'"(?:\\.|[^"\\\n]++)*"?|(\\r)?\\n|\\t', file.text):
             if match[0][0] != '"':
                 yield Edit(file.name, match.start(), match.end(), "\t" if match[0] == "\\t" else file.newline)
 

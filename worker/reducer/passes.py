@@ -280,7 +280,8 @@ def _code(tree: Tree) -> Iterator[Word]:
 def _erase(first: Word, last: Word, text: str = "") -> Cut:
     """Replace a span. Of the directives in it, those that are one part of an `#if` from outside stay."""
     inside = re.findall(
-        r"(?m)^[ \t]*+#[ \t]*+(?:if|el|endif|define|undef)(?:\\\r?\n|.)*+", first.file.text[first.start : last.end]
+        r"(?m)^[ \t]*+#[ \t]*+(?:if|el|endif|define|undef)(?:\\\r?\n|[^\\\n]++|.)*",
+        first.file.text[first.start : last.end],
     )
     kept = "".join(f"\n{line}\n" for line in inside)
     return [Edit(first.file.name, first.start, last.end, text + kept)] if last else []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from worker.syntax.tokens import LAYOUT, tokenize
 from worker.syntax.words import Directive, File
 
-_PIECE = re.compile(r"""(?:\\.|"(?:\\.|[^"\\])*+"|'[^'\s]*+'|\S)++""", re.DOTALL)
+_PIECE = re.compile(r"""(?>(?:\\.|"(?>(?:\\.|[^"\\]++)*)"|'[^'\s]*+'|\S)+)""", re.DOTALL)
 _TAKES_A_VALUE = frozenset({"-D", "-U", "-I", "-x", "-include", "-isystem", "-Xclang", "-mllvm"})
 
 

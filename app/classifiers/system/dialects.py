@@ -135,7 +135,7 @@ def json_properties(text: str) -> Iterator[Property]:
     """The properties of `clinfo --json`, found by their names so that a dump cut short is read as far as it goes."""
     member = re.compile(
         r'"(?:(?P<start>platforms)"\s*:\s*\[|online"\s*:\s*\[(?P<none>\s*\])?'
-        r'|(?P<name>CL_\w+)"\s*:\s*(?P<value>"[^"\n]*"|\{(?:[^{}]|\{[^{}]*\}){0,9000}+\}|\w+))'
+        r'|(?P<name>CL_\w+)"\s*:\s*(?P<value>"[^"\n]*"|\{(?>(?:[^{}]|\{[^{}]*\}){0,9000})\}|\w+))'
     )
     at = counted = 0
     for match in member.finditer(text):
