@@ -120,7 +120,7 @@ def test_files_of_a_form_become_the_parts(http):
         (bytes(range(32)) * 20, None, 422, "binary"),
         (b'{"text": "a",}', "application/json", 400, "line 1, column 1"),
         (LOG.encode(), "application/json", 400, "Content-Type: text/plain"),
-        (b"[" * 5000, "application/json", 400, "nested too deeply"),
+        (b"[" * 19_000, "application/json", 400, "nested too deeply"),
         (b'{"text": ' + b"9" * 5000 + b"}", "application/json", 400, "too long"),
         (b'["a"]', "application/json", 422, "JSON object"),
         (b'{"text": 5}', "application/json", 422, "`text`: Input should be a valid string"),

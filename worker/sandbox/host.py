@@ -64,7 +64,7 @@ class _Children:
 
 def _serve(control: socket.socket, root: Path) -> None:
     # A fork of the runner may keep the control socket open, so the runner itself is watched too.
-    runner = os.pidfd_open(os.getppid())
+    runner = linux.pidfd_open(os.getppid())
     spec = Spec.from_dict(json.loads(control.recv(MAX_MESSAGE)))
     guest: Guest = importlib.import_module(spec.guest).create(spec.config)
     if spec.forkable:

@@ -11,7 +11,7 @@ PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
-_CAPSET, _PRCTL = 126, 157
+_CAPSET, _PRCTL, _PIDFD_OPEN = 126, 157, 434
 _CAPABILITY_VERSION = 0x20080522
 
 
@@ -34,6 +34,11 @@ def syscall(number: int, *arguments: int | bytes) -> int:
 def prctl(option: int, value: int) -> None:
     """Set one of the calling process's properties."""
     syscall(_PRCTL, option, value, 0, 0, 0)
+
+
+def pidfd_open(pid: int) -> int:
+    """A descriptor that becomes readable when the process ends. conda's Python is built without `os.pidfd_open`."""
+    return syscall(_PIDFD_OPEN, pid, 0)
 
 
 def drop_privileges() -> None:
