@@ -28,7 +28,7 @@ class Visit:
 
     @property
     def csrf_token(self) -> str:
-        """What this session's forms must send back. Only the holder of the cookie can know it."""
+        """What a signed-in browser's forms must send back. Only the holder of the cookie can know it."""
         return hmac.new(self.session.encode(), b"csrf", "sha256").hexdigest() if self.session else ""
 
     async def take_place(self) -> None:
