@@ -5,7 +5,7 @@ from app.classifiers.family import Family
 from app.classifiers.family_file import shared_remedies
 from app.classifiers.model import Evidence, Fault, Finding, Missing, Remedy
 from app.classifiers.scene import Hit, Scene
-from app.classifiers.templates import first_filled, for_report
+from app.classifiers.templates import all_for_report, first_filled, for_report
 
 MAX_FACT = 160
 _BLAME: dict[Fault, str] = {
@@ -32,11 +32,10 @@ def advise(hit: Hit, family: Family, scene: Scene, evidence: list[Evidence]) -> 
     """The finding for a hit."""
     fault = hit.fault or family.fault
     facts = tidy(scene.facts) | scene_texts(scene) | hit.facts | {"fault": fault}
-    remedies = {remedy.title: remedy for t in reversed(family.templates) if (remedy := for_report(t, facts))}
-    ordered = list(reversed(remedies.values()))
+    remedies = all_for_report(family.templates, facts)
     blames = (*(family.blame if fault == family.fault else ()), _BLAME[fault])
     if scene.kernel is not None and (family.stage, fault) == ("kernel", "application"):  # The reader can change it.
-        ordered.sort(key=lambda remedy: remedy.audience != "developer")
+        remedies.sort(key=lambda remedy: remedy.audience != "developer")
         blames = (*blames[:-1], _OWN_KERNEL)
     return Finding(
         family=family.id,
@@ -44,7 +43,7 @@ def advise(hit: Hit, family: Family, scene: Scene, evidence: list[Evidence]) -> 
         summary=first_filled((*hit.summary, *family.summary), facts) or family.title,
         facts=hit.facts,
         evidence=evidence,
-        remedies=ordered,
+        remedies=remedies,
         title=first_filled(family.headline, facts) or family.title,
         stage=family.stage,
         fault=fault,

@@ -64,6 +64,15 @@ def for_report(template: RemedyTemplate, facts: Mapping[str, str]) -> Remedy | N
     return Remedy(title, detail, command and _filled_command(command, facts), template.audience)
 
 
+def all_for_report(templates: Iterable[RemedyTemplate], facts: Mapping[str, str]) -> list[Remedy]:
+    """The remedies that apply. Of those with one title, the first."""
+    fitting: dict[str, Remedy] = {}
+    for template in templates:
+        if remedy := for_report(template, facts):
+            fitting.setdefault(remedy.title, remedy)
+    return list(fitting.values())
+
+
 def _filled_command(command: str, facts: Mapping[str, str]) -> str | None:
     """Facts come from a log, so they are quoted for the shell. A binding's code comes from the data files."""
     return facts.get("binding_code") if command == "{binding_code}" else fill(command, facts, shlex.quote)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from app.classifiers import Family
 from app.classifiers.advice import tidy
 from app.classifiers.model import Diagnosis, Remedy
-from app.classifiers.templates import for_report
+from app.classifiers.templates import all_for_report
 from app.services.context import Context
 from app.services.views import Advice
 from app.store import feedback
@@ -56,11 +56,7 @@ def _of_family(ctx: Context, diagnosis: Diagnosis | None, seen: list[IssueRecord
 def _borrowed(family: Family, diagnosis: Diagnosis | None) -> list[Remedy]:
     """The remedies of a family that read no facts from this report: those that its environment is enough for."""
     facts = {name: getattr(diagnosis.environment, name) for name in _ENVIRONMENT} if diagnosis else {}
-    fitting: dict[str, Remedy] = {}
-    for template in family.templates:
-        if remedy := for_report(template, tidy(facts)):
-            fitting.setdefault(remedy.title, remedy)
-    return list(fitting.values()) or family.remedies
+    return all_for_report(family.templates, tidy(facts)) or family.remedies
 
 
 def _key(remedy: Remedy) -> str:
