@@ -25,8 +25,10 @@ _HTML_BREAK = re.compile(r"<br ?/?>|&#10;")
 _HTML_TAG = re.compile(r"</?(?:pre|code|details|summary|blockquote|p|b|strong|span|div)(?: [^<>\n]{0,120})?>")
 _MARKDOWN_ESCAPE = re.compile(r"\\([_*<>\[\]#`~|^]|(?<![\w.]\\)-|[()](?![\w.]+[)\\]))")
 # What carries a log: a quoted reply, or a CI runner that stamps every line.
+# `re` keeps some 200 bytes for each round of a group. `(?>(?:...){1,999})+` frees them as it goes.
 _CARRIER = re.compile(
-    r"^(?:[ \t]{0,8}>[ ]?|(?:[^\t\n]{1,80}\t[^\t\n]{1,80}\t)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$))+",
+    r"^(?>(?:[ \t]{0,8}>[ ]?"
+    r"|(?:[^\t\n]{1,80}\t[^\t\n]{1,80}\t)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$)){1,999})+",
     re.MULTILINE,
 )
 _TIME = r"[0-2]?\d:[0-5]\d:[0-5]\d(?:[.,]\d{1,9})?(?:[ ]?[AP]M)?(?:Z|[ ]?[+-]\d\d:?\d\d)?"

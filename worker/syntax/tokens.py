@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 # Whatever is left open runs to the end of its line or of the text, so no character is scanned twice.
+# Groups repeat in atomic batches, since `re` otherwise keeps some 200 bytes for each round.
 _TOKEN = re.compile(
     r"""
       (?P<name>(?:[^\W\d]|\$)[\w$]*+)
-    | (?P<space>(?:[ \t\f\v]++|\\[ \t]*+(?:\r\n?|\n)|\A\ufeff)+)
+    | (?P<space>(?>(?:[ \t\f\v]++|\\[ \t]*+(?:\r\n?|\n)|\A\ufeff){1,999})+)
     | (?P<newline>\r\n?|\n)
-    | (?P<comment>/\*.*?(?:\*/|\Z)|//(?:\\(?:\r\n?|\n)|[^\\\r\n]++|\\)*)
-    | (?P<number>\.?[0-9](?:[eEpP][+-]|[A-Za-z0-9_.])*)
-    | (?P<string>"(?:\\\r\n|\\.|[^"\\\r\n]++)*"?|'(?:\\.|[^'\\\r\n]++)*'?)
+    | (?P<comment>/\*.*?(?:\*/|\Z)|//(?>(?:\\(?:\r\n?|\n)|[^\\\r\n]++|\\){1,999})*)
+    | (?P<number>\.?[0-9](?>(?:[eEpP][+-]|[A-Za-z0-9_.]){1,999})*)
+    | (?P<string>"(?>(?:\\\r\n|\\.|[^"\\\r\n]++){1,999})*"?|'(?>(?:\\.|[^'\\\r\n]++){1,999})*'?)
     | (?P<sign><<=|>>=|\.\.\.|->|\+\+|--|<<|>>|&&|\|\||\#\#|[-+*/%&|^<>=!]=|[-+*/%&|^<>=!~?:;,.\#()\[\]{}])
     | (?P<stray>.)
     """,
