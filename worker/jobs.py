@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from app.classifiers import Catalog, diagnose_build, redact, same_failure
+from app.classifiers import Catalog, diagnose_build, same_failure
+from app.classifiers.text import redact
 from worker import logs
 from worker.fixers import mend
 from worker.model import Change, Job, JobResult, Progress, Verdict

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from app.classifiers import Catalog, redact
+from app.classifiers import Catalog
+from app.classifiers.text import redact
 from app.settings import SettingsError
 from worker import jobs
 from worker.model import Job, JobResult, Progress, Target

@@ -1,17 +1,17 @@
 """Text in, `Diagnosis` out. Pure: no database, no web, no network, no OpenCL."""
 
-from app.classifiers.applications import APPLICATIONS, BINDINGS
-from app.classifiers.catalog import Catalog, load_catalog
-from app.classifiers.decode import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, check_text, decode
-from app.classifiers.family import Family
-from app.classifiers.family_file import CatalogError
 from app.classifiers.fingerprint import same_failure
-from app.classifiers.log_view import Segment, log_view
-from app.classifiers.messages import Message
 from app.classifiers.model import Diagnosis
+from app.classifiers.parse.applications import APPLICATIONS, BINDINGS
+from app.classifiers.parse.messages import Message
+from app.classifiers.parse.status import STATUSES, Status
 from app.classifiers.pipeline import Reading, compiler_messages, diagnose, diagnose_build, read
-from app.classifiers.redact import holds_secret, redact
-from app.classifiers.status import STATUSES, Status
+from app.classifiers.rules.catalog import Catalog, load_catalog
+from app.classifiers.rules.family import Family
+from app.classifiers.rules.loader import CatalogError
+from app.classifiers.text.decode import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, check_text, decode
+from app.classifiers.text.fold import Segment, log_view
+from app.classifiers.text.redact import holds_secret, redact
 
 RULES_VERSION = "1"
 """Stored with each report. Raise it when a change to the rules alters diagnoses, so that `regroup` has work."""

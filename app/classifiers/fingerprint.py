@@ -4,11 +4,11 @@ import hashlib
 import json
 import re
 
-from app.classifiers.family import Family
-from app.classifiers.messages import Message
 from app.classifiers.model import Diagnosis
-from app.classifiers.origins import is_main_source
-from app.classifiers.scene import Hit, Scene
+from app.classifiers.parse.messages import Message
+from app.classifiers.parse.origins import is_main_source
+from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.rules.family import Family
 
 SCHEME = 1
 """Covers `fingerprint` alone: what is hashed, and how. A released scheme never changes."""

@@ -2,22 +2,23 @@
 
 from dataclasses import dataclass
 
-from app.classifiers import environment, markers, skim, status
-from app.classifiers.advice import advise, next_steps, still_missing, tidy
-from app.classifiers.catalog import Catalog, load_catalog
-from app.classifiers.clean import Lines, clean
+from app.classifiers.advice.findings import advise, next_steps, still_missing, tidy
+from app.classifiers.advice.notes import notes_on
 from app.classifiers.fingerprint import fingerprint, identify, terms
-from app.classifiers.matching import find_hits
-from app.classifiers.messages import Message, parse_messages
 from app.classifiers.model import Diagnosis, Evidence, Missing
-from app.classifiers.notes import notes_on
-from app.classifiers.origins import assign_origins, is_from_host_compiler, is_main_source, promote_causes
-from app.classifiers.ranking import rank
-from app.classifiers.reasoning import ENRICHERS
-from app.classifiers.redact import redact
-from app.classifiers.scene import Hit, Scene
-from app.classifiers.system import read_system
-from app.classifiers.unknown import find_unknown
+from app.classifiers.parse import environment, markers, status
+from app.classifiers.parse.machine import read_system
+from app.classifiers.parse.messages import Message, parse_messages
+from app.classifiers.parse.origins import assign_origins, is_from_host_compiler, is_main_source, promote_causes
+from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.rules.catalog import Catalog, load_catalog
+from app.classifiers.rules.checks import ENRICHERS
+from app.classifiers.rules.matching import find_hits
+from app.classifiers.rules.ranking import rank
+from app.classifiers.rules.unrecognized import find_unknown
+from app.classifiers.text import skim
+from app.classifiers.text.clean import Lines, clean
+from app.classifiers.text.redact import redact
 
 _MAX_EVIDENCE_TEXT = 600
 

@@ -6,9 +6,9 @@ from collections import Counter
 from sqlalchemy import Connection
 
 from app.classifiers import Family
-from app.classifiers.advice import tidy
+from app.classifiers.advice.findings import tidy
+from app.classifiers.advice.templates import all_for_report
 from app.classifiers.model import Diagnosis, Remedy
-from app.classifiers.templates import all_for_report
 from app.services.context import Context
 from app.services.views import Advice
 from app.store import feedback

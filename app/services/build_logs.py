@@ -2,8 +2,9 @@
 
 from sqlalchemy import Connection
 
-from app.classifiers import diagnose_build, redact
+from app.classifiers import diagnose_build
 from app.classifiers.model import Diagnosis
+from app.classifiers.text import redact
 from app.services import examining, grouping
 from app.services.context import Context
 from app.store import reports

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from app.classifiers import redact
+from app.classifiers.text import redact
 from app.trackers.commands import holds_command
 from app.trackers.fences import pieces
 from app.trackers.markup import Span, clip

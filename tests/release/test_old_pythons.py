@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from app.classifiers.clean import clean
+from app.classifiers.text.clean import clean
 from tests.release.installs import PACKAGES
 from tests.support.needs import ROOT
 from worker.sources import unwrap

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from app.classifiers.drivers import driver_of_platform
+from app.classifiers.parse.drivers import driver_of_platform
 from worker.model import DRIVER_NAMES, Target, slug
 from worker.sandbox.spec import Spec
 from worker.targets.config import Installation

@@ -1,0 +1,1 @@
+"""From hits to findings, in the report's own words."""

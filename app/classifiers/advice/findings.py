@@ -1,0 +1,82 @@
+"""Write a finding in this report's own words, and say what to paste next."""
+
+from app.classifiers.advice.templates import all_for_report, first_filled, for_report
+from app.classifiers.model import Evidence, Fault, Finding, Missing, Remedy
+from app.classifiers.parse.applications import application_named, binding_named
+from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.rules.family import Family
+from app.classifiers.rules.loader import shared_remedies
+
+MAX_FACT = 160
+_BLAME: dict[Fault, str] = {
+    "application": (
+        "The fault is in the application's code[[ ({application})]], not in your set-up: its developer can mend it."
+    ),
+    "driver": (
+        "The fault is in the OpenCL driver[[ ({driver_name})]], not in the "
+        "kernel: another driver or version can mend it."
+    ),
+    "setup": "The fault is in this machine's set-up, not in the application's code: you can mend it yourself.",
+    "hardware": "Nothing is broken: the application asks for more than this device offers.",
+    "unknown": "This paste does not show whose fault it is.",
+}
+_OWN_KERNEL = "The fault is in the kernel or in how it is built, not in your set-up."
+
+
+def tidy(facts: dict[str, str]) -> dict[str, str]:
+    """Facts fit to stand in a sentence, between backticks."""
+    return {name: " ".join(value.replace("`", "'").split())[:MAX_FACT] for name, value in facts.items() if value}
+
+
+def advise(hit: Hit, family: Family, scene: Scene, evidence: list[Evidence]) -> Finding:
+    """The finding for a hit."""
+    fault = hit.fault or family.fault
+    facts = tidy(scene.facts) | scene_texts(scene) | hit.facts | {"fault": fault}
+    remedies = all_for_report(family.templates, facts)
+    blames = (*(family.blame if fault == family.fault else ()), _BLAME[fault])
+    if scene.kernel is not None and (family.stage, fault) == ("kernel", "application"):  # The reader can change it.
+        remedies.sort(key=lambda remedy: remedy.audience != "developer")
+        blames = (*blames[:-1], _OWN_KERNEL)
+    return Finding(
+        family=family.id,
+        confidence=hit.confidence,
+        summary=first_filled((*hit.summary, *family.summary), facts) or family.title,
+        facts=hit.facts,
+        evidence=evidence,
+        remedies=remedies,
+        title=first_filled(family.headline, facts) or family.title,
+        stage=family.stage,
+        fault=fault,
+        blame=first_filled(blames, facts) or "",
+    )
+
+
+def scene_texts(scene: Scene) -> dict[str, str]:
+    """What the data files say about this report's application and binding."""
+    texts: dict[str, str] = {}
+    if application := application_named(scene.environment.application):
+        texts |= {"get_log": application.get_log, "without_gpu": application.without_gpu}
+    if binding := binding_named(scene.facts.get("binding")):
+        texts |= {"binding_log": binding.get_log, "binding_code": binding.code}
+    return {name: text for name, text in texts.items() if text}
+
+
+def still_missing(wanted: tuple[Missing, ...], scene: Scene) -> list[Missing]:
+    """Of the things that would help, those that the report lacks and that its reader can get."""
+    linux = scene.facts.get("os_family") not in ("windows", "macos", "android")
+    amd = linux and scene.facts.get("vendor") == "amd"
+    askable: dict[Missing, bool] = {
+        "build-log": True,
+        "clinfo": not scene.system.platforms and scene.system.zero_platforms_at is None,
+        "kernel": scene.kernel is None,
+        "rocminfo": amd and not scene.system.agents,
+        "dmesg": linux and not scene.system.chips,
+    }
+    return [item for item in wanted if askable[item]]
+
+
+def next_steps(missing: list[Missing], scene: Scene) -> list[Remedy]:
+    """How to get each missing thing, in the same order."""
+    facts = tidy(scene.facts) | scene_texts(scene)
+    ways = ((for_report(template, facts) for template in shared_remedies()[f"paste-{item}"]) for item in missing)
+    return [next(filter(None, way)) for way in ways]

@@ -1,0 +1,60 @@
+"""Advice that is no failure."""
+
+from app.classifiers.model import Diagnosis
+from app.classifiers.parse.environment import DRIVERS
+from app.classifiers.parse.machine import health_notes
+from app.classifiers.parse.paste import Scene
+from app.classifiers.parse.status import STATUSES
+
+_RETIRED = ("clover", "beignet")
+
+
+def notes_on(diagnosis: Diagnosis, scene: Scene) -> list[str]:
+    """What a reader should know besides the findings."""
+    notes = (_status(diagnosis), _better_platform(diagnosis), _no_failure(diagnosis, scene))
+    return [*filter(None, notes), *health_notes(scene.system)]
+
+
+def _status(diagnosis: Diagnosis) -> str | None:
+    code = diagnosis.environment.status
+    if diagnosis.outcome != "unrecognized" or code is None:
+        return None
+    return f"Status {code} is `{STATUSES[code].name}`. {STATUSES[code].meaning}"
+
+
+def _better_platform(diagnosis: Diagnosis) -> str | None:
+    driver = diagnosis.environment.driver
+    if driver not in _RETIRED or diagnosis.outcome == "no-failure":
+        return None
+    for platform in diagnosis.platforms:
+        usable = [device for device in platform.devices if device.type != "cpu"]
+        if (
+            usable
+            and platform.driver in DRIVERS
+            and platform.driver not in (*_RETIRED, "oclgrind", "pocl", "intel-cpu")
+        ):
+            return (
+                f"The application chose {DRIVERS[driver][0]}, which is no longer developed, although "
+                f"{DRIVERS[platform.driver][0]} is installed and offers a device. "
+                f"Select that platform in the application."
+            )
+    return None
+
+
+def _no_failure(diagnosis: Diagnosis, scene: Scene) -> str | None:
+    if diagnosis.outcome != "no-failure":
+        return None
+    origins = {message.origin for message in scene.messages if message.severity == "error" and message.line is not None}
+    if "foreign" in origins:
+        return (
+            "These errors come from another language's compiler (such as CUDA, "
+            "HIP, Metal or a shader), not from OpenCL."
+        )
+    if "host" in origins:
+        return (
+            "These errors come from the compiler of the host program, and none "
+            "of them is about OpenCL's headers or library."
+        )
+    if any(message.severity == "warning" and message.origin == "kernel" for message in scene.messages):
+        return "The build log holds only warnings, which do not stop a build."
+    return None

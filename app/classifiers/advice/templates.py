@@ -1,0 +1,118 @@
+"""Fill a report's facts into the texts of the data files.
+
+`{name}` is a fact. `[[...]]` is left out when a fact inside it is unknown. Any other unknown fact rules the text out.
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from app.classifiers.model import Remedy
+
+if TYPE_CHECKING:
+    from app.classifiers.rules.family import RemedyTemplate
+
+SYSTEMS = {
+    "debian": "Debian, Ubuntu",
+    "fedora": "Fedora, RHEL",
+    "arch": "Arch",
+    "suse": "openSUSE",
+    "alpine": "Alpine",
+    "nixos": "NixOS",
+    "linux": "Linux",
+    "macos": "macOS",
+    "windows": "Windows",
+    "android": "Android",
+}
+_LINUX = ("debian", "fedora", "arch", "suse", "alpine", "nixos", "linux")
+_PART = re.compile(r"\[\[(?P<optional>.*?)\]\]|(?<!\$)\{(?P<fact>[a-z][a-z0-9_]*)\}", re.DOTALL)
+
+
+def fill(template: str, facts: Mapping[str, str], quote: Callable[[str], str] = str) -> str | None:
+    """The text with its facts, or None if it needs one that is unknown."""
+
+    def part(found: re.Match[str]) -> str:
+        if found["fact"]:
+            return quote(facts[found["fact"]])
+        return fill(found["optional"], facts, quote) or ""
+
+    try:
+        return _PART.sub(part, template)
+    except KeyError:
+        return None
+
+
+def first_filled(templates: Iterable[str], facts: Mapping[str, str]) -> str | None:
+    """The first of several wordings whose facts are all known."""
+    return next(filter(None, (fill(template, facts) for template in templates)), None)
+
+
+def for_report(template: RemedyTemplate, facts: Mapping[str, str]) -> Remedy | None:
+    """The remedy in this report's words, or None if it does not apply."""
+    if not all(name in facts and pattern.matches(facts[name]) for name, pattern in template.when.items()):
+        return None
+    if any(name in facts and pattern.matches(facts[name]) for name, pattern in template.unless.items()):
+        return None
+    title, detail = fill(template.title, facts), fill(template.detail, facts)
+    if title is None or detail is None:
+        return None
+    command = _command(template.command, facts.get("os_family"))
+    return Remedy(title, detail, command and _filled_command(command, facts), template.audience)
+
+
+def all_for_report(templates: Iterable[RemedyTemplate], facts: Mapping[str, str]) -> list[Remedy]:
+    """The remedies that apply. Of those with one title, the first."""
+    fitting: dict[str, Remedy] = {}
+    for template in templates:
+        if remedy := for_report(template, facts):
+            fitting.setdefault(remedy.title, remedy)
+    return list(fitting.values())
+
+
+def _filled_command(command: str, facts: Mapping[str, str]) -> str | None:
+    """Facts come from a log, so they are quoted for the shell. A binding's code comes from the data files."""
+    return facts.get("binding_code") if command == "{binding_code}" else fill(command, facts, shlex.quote)
+
+
+def in_general(templates: list[RemedyTemplate]) -> list[Remedy]:
+    """The remedies for a reader with no report: each title once, with `<name>` in the place of each fact."""
+    by_title: dict[str, list[RemedyTemplate]] = {}
+    for template, following in zip_longest(templates, templates[1:]):
+        needed = {part["fact"] for part in _PART.finditer(template.title) if part["fact"]}
+        has_fallback = following is not None and not needed.isdisjoint(following.unless)
+        says_something = _PART.search(template.detail) is None or len(_PART.sub("", template.detail).split()) > 2
+        if says_something and not has_fallback:
+            by_title.setdefault(_general(template.title), []).append(template)
+    return [
+        Remedy(title, _general(alike[0].detail), _all_commands(alike), alike[0].audience)
+        for title, alike in by_title.items()
+    ]
+
+
+def _general(text: str) -> str:
+    return _PART.sub(lambda found: f"<{found['fact'].replace('_', ' ')}>" if found["fact"] else "", text)
+
+
+def _all_commands(alike: list[RemedyTemplate]) -> str | None:
+    """Where one remedy has a command for each driver, each stands under that driver's name."""
+    commands = []
+    for template in alike:
+        if command := _command(template.command, None):
+            driver = template.when.get("driver") if len(alike) > 1 else None
+            commands.append((f"# {driver.source.replace('|', ', ')}\n" if driver else "") + _general(command))
+    return "\n".join(dict.fromkeys(commands)) or None
+
+
+def _command(commands: dict[str, str], system: str | None) -> str | None:
+    """The command for one system. Where the system is not known, each one's under a comment."""
+    for key in (system, "linux" if system in _LINUX else None):
+        if key in commands:
+            return commands[key]
+    keys = [key for key in commands if key != "any" and (system is None or (system == "linux" and key in _LINUX))]
+    if "any" in commands or not keys:
+        return commands.get("any")
+    return "\n".join(f"# {SYSTEMS[key]}\n{commands[key]}" for key in keys)

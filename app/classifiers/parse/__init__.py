@@ -1,0 +1,1 @@
+"""From lines to facts. Nothing here knows a family."""

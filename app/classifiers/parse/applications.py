@@ -1,0 +1,43 @@
+"""The applications and language bindings that a log can name. The data is in applications.toml."""
+
+from dataclasses import dataclass
+
+from app.classifiers.data import read_data
+
+
+@dataclass(frozen=True, slots=True)
+class Application:
+    """A program that people run, and how its users get at its build log."""
+
+    id: str
+    name: str
+    banner: str
+    """A pattern for lines that only it prints. Its group `version` is the application's version."""
+    get_log: str = ""
+    without_gpu: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """A library through which developers call OpenCL, and how they print the build log with it."""
+
+    id: str
+    name: str
+    banner: str
+    get_log: str
+    code: str = ""
+
+
+_DATA = read_data("parse/applications")
+APPLICATIONS = [Application(id=key, **entry) for key, entry in _DATA["application"].items()]
+BINDINGS = [Binding(id=key, **entry) for key, entry in _DATA["binding"].items()]
+
+
+def application_named(name: str | None) -> Application | None:
+    """The application of this name, if it is a known one."""
+    return next((application for application in APPLICATIONS if application.name == name), None)
+
+
+def binding_named(name: str | None) -> Binding | None:
+    """The binding of this name, if it is a known one."""
+    return next((binding for binding in BINDINGS if binding.name == name), None)

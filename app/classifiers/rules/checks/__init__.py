@@ -1,0 +1,17 @@
+"""Reasoning that needs more than a pattern, a module a stage. Importing a module registers its functions."""
+
+from app.classifiers.rules.checks import abilities, host, kernel, macros, platform, runtime, toolchain
+from app.classifiers.rules.checks.registry import CHECKS, DETECTORS, ENRICHERS
+
+__all__ = [
+    "CHECKS",
+    "DETECTORS",
+    "ENRICHERS",
+    "abilities",
+    "host",
+    "kernel",
+    "macros",
+    "platform",
+    "runtime",
+    "toolchain",
+]

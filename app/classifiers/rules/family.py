@@ -1,0 +1,100 @@
+"""A family of failures, as its data file describes it. docs/families.md gives the format."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from app.classifiers.advice.templates import in_general
+from app.classifiers.model import Audience, Confidence, Fault, Missing, Remedy, Stage
+from app.classifiers.text.patterns import Pattern
+
+Subject = Literal["error", "warning", "host", "line", "status"]
+Context = Literal["none", "no-rival", "likely", "opencl", "build"]
+
+
+@dataclass(slots=True)
+class Rule:
+    """One way in which a family shows itself."""
+
+    family: str
+    on: Subject = "error"
+    pattern: Pattern | None = None
+    context: Context = "likely"
+    confidence: Confidence = "high"
+    weight: int = 2
+    codes: tuple[int, ...] = ()
+    call: Pattern | None = None
+    unless_call: Pattern | None = None
+    echo: Pattern | None = None
+    token: Pattern | None = None
+    note: Pattern | None = None
+    file: Pattern | None = None
+    near: Pattern | None = None
+    also: Pattern | None = None
+    unless: Pattern | None = None
+    unless_paste: Pattern | None = None
+    check: str | None = None
+    facts: dict[str, str] = field(default_factory=dict)
+    summary: tuple[str, ...] = ()
+    fault: Fault | None = None
+
+
+@dataclass(slots=True)
+class RemedyTemplate:
+    """A remedy before a report's facts are filled in."""
+
+    title: str
+    detail: str
+    audience: Audience = "user"
+    command: dict[str, str] = field(default_factory=dict)
+    """By operating system; the key "any" serves the rest."""
+    when: dict[str, Pattern] = field(default_factory=dict)
+    unless: dict[str, Pattern] = field(default_factory=dict)
+    shared: bool = False
+
+
+@dataclass(slots=True)
+class Example:
+    """A kernel that shows a family, and the same kernel mended."""
+
+    failing: str
+    mended: str
+    options: str = ""
+    mended_options: str = ""
+    targets: tuple[str, ...] = ()
+    """The drivers on which it fails, where others build it."""
+
+
+@dataclass(slots=True)
+class Family:
+    """A known kind of root cause, with its explanation and remedies."""
+
+    id: str
+    title: str
+    stage: Stage
+    fault: Fault
+    explanation: str
+    summary: tuple[str, ...]
+    headline: tuple[str, ...] = ()
+    blame: tuple[str, ...] = ()
+    identity: tuple[str, ...] = ()
+    thin: bool = False
+    general: bool = False
+    follows: tuple[str, ...] = ()
+    wants: tuple[Missing, ...] = ()
+    detect: str | None = None
+    enrich: str | None = None
+    sample: str = ""
+    example: Example | None = None
+    rules: list[Rule] = field(default_factory=list)
+    templates: list[RemedyTemplate] = field(default_factory=list)
+
+    @property
+    def statuses(self) -> tuple[int, ...]:
+        """The status codes with which this family comes."""
+        own = {code for rule in self.rules for code in rule.codes}
+        return tuple(sorted(own | ({-11} if self.stage in ("kernel", "toolchain") else set()), reverse=True))
+
+    @property
+    def remedies(self) -> list[Remedy]:
+        """The remedies in general words, for the catalogue."""
+        return in_general([template for template in self.templates if not (template.shared and template.when)])
