@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from app.services import health
+from app.services.admin import health
 from app.services.context import open_context
 from benchmarks.seeding import seed, unknown_failure, word
 from benchmarks.serving import CORPUS, Connection, corpus_texts, encode, environment, serving

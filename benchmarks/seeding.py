@@ -13,10 +13,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, bindparam, select
 from tqdm import tqdm
 
-from app.services import grouping, scopes, submitting
 from app.services.access import Caller
 from app.services.context import Context
-from app.services.inputs import Submission
+from app.services.issues import grouping, scopes
+from app.services.reports import submit
+from app.services.reports.inputs import Submission
 from app.store.records import ReportRecord, values
 from app.store.schema import report_contents, reports
 from app.store.types import SafeText, now
@@ -54,7 +55,7 @@ def seed(ctx: Context, logs: list[str], report_count: int, issue_count: int) -> 
         while batch := [(size, next(drafts)) for size in itertools.islice(sizes, _BATCH)]:
             with ctx.database.write() as connection:
                 for size, draft in batch:
-                    submitting.store(ctx, connection, draft)
+                    submit.store(ctx, connection, draft)
                     for start in range(1, size, 10 * _BATCH):
                         _copy(connection, rng, draft.report, min(10 * _BATCH, size - start))
                     bar.update(size)
@@ -71,7 +72,7 @@ def _sizes(rng: random.Random, report_count: int, issue_count: int) -> list[int]
     return [report_count - sum(rest), *rest]
 
 
-def _founding_drafts(ctx: Context, rng: random.Random, logs: list[str]) -> Iterator[submitting.Draft]:
+def _founding_drafts(ctx: Context, rng: random.Random, logs: list[str]) -> Iterator[submit.Draft]:
     """Reports that each start an issue."""
     taken, usable = set(), list(logs)
     for number in itertools.count():
@@ -79,7 +80,7 @@ def _founding_drafts(ctx: Context, rng: random.Random, logs: list[str]) -> Itera
         text = usable[number // 2 % len(usable)] if known else unknown_failure(rng, number)
         project = f"team/{word(number // 100)}"
         submission = Submission(text, project=project, created_at=_some_time(rng), reproduce=False)
-        draft = submitting.prepare(ctx, Caller.operator(), submission)
+        draft = submit.prepare(ctx, Caller.operator(), submission)
         if known and (draft.report.fingerprint is None or draft.report.scope == scopes.EVERYONE):
             usable.remove(text)
         if draft.report.fingerprint and draft.report.key not in taken:

@@ -7,7 +7,7 @@ from fastapi import Request
 from app.api import outputs
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
-from app.services import families, reproductions
+from app.services import catalog, reproductions
 from app.services.views import Page
 
 router = api_router("catalog")
@@ -16,25 +16,25 @@ router = api_router("catalog")
 @router.get("/families")
 def list_families(request: Request, ctx: Ctx, caller: Who) -> outputs.Listing[outputs.FamilySummary]:
     """Every family, by stage."""
-    return shown(outputs.Listing[outputs.FamilySummary], Page(families.list_families(ctx, caller)), request)
+    return shown(outputs.Listing[outputs.FamilySummary], Page(catalog.list_families(ctx, caller)), request)
 
 
 @router.get("/families/{family_id}")
 def get_family(request: Request, ctx: Ctx, caller: Who, family_id: str) -> outputs.Family:
     """One family: why it happens, what to do, and an example."""
-    return shown(outputs.Family, families.get(ctx, caller, family_id), request)
+    return shown(outputs.Family, catalog.get(ctx, caller, family_id), request)
 
 
 @router.get("/statuses")
 def list_statuses(request: Request, ctx: Ctx, caller: Who) -> outputs.Listing[outputs.StatusSummary]:
     """Every OpenCL status code."""
-    return shown(outputs.Listing[outputs.StatusSummary], Page(families.list_statuses(ctx, caller)), request)
+    return shown(outputs.Listing[outputs.StatusSummary], Page(catalog.list_statuses(ctx, caller)), request)
 
 
 @router.get("/statuses/{code}")
 def get_status(request: Request, ctx: Ctx, caller: Who, code: str) -> outputs.Status:
     """A status code, as `-11` or `CL_BUILD_PROGRAM_FAILURE`, with its known causes."""
-    status, causes = families.status(ctx, caller, code)
+    status, causes = catalog.status(ctx, caller, code)
     return shown(outputs.Status, asdict(status) | {"families": causes}, request)
 
 

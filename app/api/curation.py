@@ -7,7 +7,8 @@ from app.api.issues import Cursor, Limit
 from app.api.outputs import Advice, IssueSummary, Listing, ReportSummary, ReviewQueue
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
-from app.services import curation, issues, merging, remedies, review, undoing
+from app.services.curation import decisions, merge, review, undo
+from app.services.issues import queries, remedies
 
 router = api_router("curation")
 
@@ -15,19 +16,19 @@ router = api_router("curation")
 @router.put("/issues/{issue_id}/title")
 def retitle_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.Title) -> IssueSummary:
     """Name an issue."""
-    return shown(IssueSummary, curation.retitle(ctx, caller, issue_id, body.title), request)
+    return shown(IssueSummary, decisions.retitle(ctx, caller, issue_id, body.title), request)
 
 
 @router.put("/issues/{issue_id}/family")
 def set_family(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.FamilyChoice) -> IssueSummary:
     """Correct an issue's family. Its reports then get that family's remedies."""
-    return shown(IssueSummary, curation.set_family(ctx, caller, issue_id, body.family), request)
+    return shown(IssueSummary, decisions.set_family(ctx, caller, issue_id, body.family), request)
 
 
 @router.put("/issues/{issue_id}/upstream")
 def link_upstream(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.Upstream) -> IssueSummary:
     """Link the bug in the driver's or the application's own tracker."""
-    return shown(IssueSummary, curation.link_upstream(ctx, caller, issue_id, body.url), request)
+    return shown(IssueSummary, decisions.link_upstream(ctx, caller, issue_id, body.url), request)
 
 
 @router.post("/issues/{issue_id}/resolve")
@@ -36,7 +37,7 @@ def resolve_issue(
 ) -> IssueSummary:
     """Mark an issue resolved, with a note and the version that has the fix."""
     resolution = (body or inputs.Resolution()).model_dump()
-    return shown(IssueSummary, curation.resolve(ctx, caller, issue_id, **resolution), request)
+    return shown(IssueSummary, decisions.resolve(ctx, caller, issue_id, **resolution), request)
 
 
 @router.post("/issues/{issue_id}/ignore")
@@ -44,37 +45,37 @@ def ignore_issue(
     request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.Note | None = None
 ) -> IssueSummary:
     """Keep an issue out of the default list and the review queue."""
-    return shown(IssueSummary, curation.ignore(ctx, caller, issue_id, note=body.note if body else None), request)
+    return shown(IssueSummary, decisions.ignore(ctx, caller, issue_id, note=body.note if body else None), request)
 
 
 @router.post("/issues/{issue_id}/reopen")
 def reopen_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int) -> IssueSummary:
     """Make an issue open again."""
-    return shown(IssueSummary, curation.reopen(ctx, caller, issue_id), request)
+    return shown(IssueSummary, decisions.reopen(ctx, caller, issue_id), request)
 
 
 @router.post("/issues/{issue_id}/merge")
 def merge_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.Merge) -> IssueSummary:
     """Send an issue's reports, remedies, future reports and address to another, which is returned."""
-    return shown(IssueSummary, merging.merge(ctx, caller, issue_id, body.into), request)
+    return shown(IssueSummary, merge.merge(ctx, caller, issue_id, body.into), request)
 
 
 @router.post("/issues/{issue_id}/split", status_code=201)
 def split_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.Split) -> IssueSummary:
     """Pin some of an issue's reports in a new issue, which is returned."""
-    return shown(IssueSummary, merging.split(ctx, caller, issue_id, body.reports, newcomers=body.newcomers), request)
+    return shown(IssueSummary, merge.split(ctx, caller, issue_id, body.reports, newcomers=body.newcomers), request)
 
 
 @router.post("/issues/{issue_id}/history/{event_id}/undo")
 def undo_decision(request: Request, ctx: Ctx, caller: Who, issue_id: int, event_id: int) -> IssueSummary:
     """Undo an event of the issue's `history` that is `undoable`."""
-    return shown(IssueSummary, undoing.undo(ctx, caller, issue_id, event_id), request)
+    return shown(IssueSummary, undo.undo(ctx, caller, issue_id, event_id), request)
 
 
 @router.post("/reports/{report_id}/duplicate")
 def mark_duplicate(request: Request, ctx: Ctx, caller: Who, report_id: str, body: inputs.Duplicate) -> IssueSummary:
     """Pin one report in another report's issue, which is returned."""
-    return shown(IssueSummary, merging.mark_duplicate(ctx, caller, report_id, body.of), request)
+    return shown(IssueSummary, merge.mark_duplicate(ctx, caller, report_id, body.of), request)
 
 
 @router.post("/issues/{issue_id}/remedies", status_code=201)
@@ -106,7 +107,7 @@ def list_reports_without_an_issue(
     request: Request, ctx: Ctx, caller: Who, cursor: Cursor = None, limit: Limit = 25
 ) -> Listing[ReportSummary]:
     """The reports that are in no issue, newest first."""
-    return shown(Listing[ReportSummary], issues.list_alone(ctx, caller, cursor=cursor, limit=limit), request)
+    return shown(Listing[ReportSummary], queries.list_alone(ctx, caller, cursor=cursor, limit=limit), request)
 
 
 @router.delete("/reports/{report_id}/disputes", status_code=204)

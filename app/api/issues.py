@@ -8,13 +8,13 @@ from starlette.responses import Response
 from app.api import outputs
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
-from app.services import issues, markdown, remedies
+from app.services.issues import export, queries, remedies
 from app.services.views import Page
 
 router = api_router("issues")
 
 Cursor = Annotated[str | None, Query(description="The `next` of the part before.")]
-Limit = Annotated[int, Query(ge=1, le=issues.MAX_PAGE)]
+Limit = Annotated[int, Query(ge=1, le=queries.MAX_PAGE)]
 
 
 class MarkdownResponse(Response):
@@ -29,24 +29,24 @@ def list_issues(
     ctx: Ctx,
     caller: Who,
     q: Annotated[str | None, Query(description="Words to search for.")] = None,
-    family: Annotated[str | None, Query(description=f"A family's id, or `{issues.UNRECOGNIZED}`.")] = None,
-    stage: Annotated[str | None, Query(description=f"One of {', '.join(issues.STAGES)}.")] = None,
+    family: Annotated[str | None, Query(description=f"A family's id, or `{queries.UNRECOGNIZED}`.")] = None,
+    stage: Annotated[str | None, Query(description=f"One of {', '.join(queries.STAGES)}.")] = None,
     driver: str | None = None,
     project: str | None = None,
-    state: Annotated[str | None, Query(description=f"One of {', '.join(issues.STATES)}.")] = None,
-    sort: Annotated[str | None, Query(description=f"One of {', '.join(issues.SORTS)}.")] = None,
+    state: Annotated[str | None, Query(description=f"One of {', '.join(queries.STATES)}.")] = None,
+    sort: Annotated[str | None, Query(description=f"One of {', '.join(queries.SORTS)}.")] = None,
     cursor: Cursor = None,
     limit: Limit = 25,
 ) -> outputs.Listing[outputs.ListedIssue]:
     """Search and filter issues. By default: all but the ignored, most reported first."""
-    query = issues.IssueQuery(q, family, stage, driver, project, state, sort, cursor, limit)
-    return shown(outputs.Listing[outputs.ListedIssue], issues.list_issues(ctx, caller, query), request)
+    query = queries.IssueQuery(q, family, stage, driver, project, state, sort, cursor, limit)
+    return shown(outputs.Listing[outputs.ListedIssue], queries.list_issues(ctx, caller, query), request)
 
 
 @router.get("/issues/{issue_id}")
 def get_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int) -> outputs.Issue:
     """One issue. The id of a merged issue gives the one that it went into."""
-    return shown(outputs.Issue, issues.get(ctx, caller, issue_id), request)
+    return shown(outputs.Issue, queries.get(ctx, caller, issue_id), request)
 
 
 @router.get("/issues/{issue_id}/reports")
@@ -54,7 +54,7 @@ def list_issue_reports(
     request: Request, ctx: Ctx, caller: Who, issue_id: int, cursor: Cursor = None, limit: Limit = 25
 ) -> outputs.Listing[outputs.ReportSummary]:
     """An issue's reports, newest first."""
-    page = issues.list_reports(ctx, caller, issue_id, cursor=cursor, limit=limit)
+    page = queries.list_reports(ctx, caller, issue_id, cursor=cursor, limit=limit)
     return shown(outputs.Listing[outputs.ReportSummary], page, request)
 
 
@@ -63,13 +63,13 @@ def list_similar_issues(
     request: Request, ctx: Ctx, caller: Who, issue_id: int
 ) -> outputs.Listing[outputs.SimilarIssue]:
     """The issues that may be the same bug, best first."""
-    return shown(outputs.Listing[outputs.SimilarIssue], Page(issues.similar(ctx, caller, issue_id)), request)
+    return shown(outputs.Listing[outputs.SimilarIssue], Page(queries.similar(ctx, caller, issue_id)), request)
 
 
 @router.get("/issues/{issue_id}/markdown", response_class=MarkdownResponse)
 def export_issue(ctx: Ctx, caller: Who, issue_id: int) -> str:
     """The issue as a bug report for an upstream tracker."""
-    return markdown.issue_as_markdown(ctx, caller, issue_id)
+    return export.issue_as_markdown(ctx, caller, issue_id)
 
 
 @router.post("/issues/{issue_id}/remedies/{key}/worked")

@@ -16,8 +16,12 @@ from app.api.routing import PREFIX, api_router, shown
 from app.classifiers.model import Diagnosis
 from app.http.dependencies import Ctx, Who
 from app.http.visit import base_url
-from app.services import bot, intake, reading, remedies, reports, reproductions, review
+from app.services import bot, reproductions
 from app.services.access import Caller
+from app.services.curation import review
+from app.services.issues import remedies
+from app.services.reports import diagnose as reading
+from app.services.reports import intake, queries
 from app.services.views import Page, ReportView
 from worker.model import Reproduction
 
@@ -48,9 +52,9 @@ async def submit_report(
     idempotency_key: IdempotencyKey = None,
 ) -> outputs.SubmittedReport:
     """Diagnose, store and group a report. With a kernel, its reproduction follows."""
-    submission = reports.Submission(**body.model_dump())
+    submission = queries.Submission(**body.model_dump())
     if idempotency_key or not intake.takes(submission):
-        view = await run_in_threadpool(reports.submit, ctx, caller, submission, idempotency_key=idempotency_key)
+        view = await run_in_threadpool(queries.submit, ctx, caller, submission, idempotency_key=idempotency_key)
     else:
         view = await asyncio.wrap_future(ctx.shared(intake.Intake).submit(caller, submission))
     return _submitted(request, response, view)
@@ -65,7 +69,7 @@ async def diagnose(ctx: Ctx, caller: Who, body: inputs.Question) -> Diagnosis:
 @router.get("/reports/{report_id}")
 def get_report(request: Request, ctx: Ctx, caller: Who, report_id: str) -> outputs.Report:
     """A report with its answer. Ask again while its reproduction is `queued` or `running`."""
-    return shown(outputs.Report, reports.get(ctx, caller, report_id), request)
+    return shown(outputs.Report, queries.get(ctx, caller, report_id), request)
 
 
 @router.patch("/reports/{report_id}")
@@ -73,20 +77,20 @@ def change_report(
     request: Request, ctx: Ctx, caller: Editor, report_id: str, body: inputs.ReportChange
 ) -> outputs.SubmittedReport:
     """Add or replace parts of a report, which is then diagnosed and grouped again. For its submitter."""
-    view = reports.amend(ctx, caller, report_id, reports.Amendment(**body.model_dump()))
+    view = queries.amend(ctx, caller, report_id, queries.Amendment(**body.model_dump()))
     return shown(outputs.SubmittedReport, view, request)
 
 
 @router.delete("/reports/{report_id}", status_code=204)
 def delete_report(ctx: Ctx, caller: Editor, report_id: str) -> None:
     """Delete a report for good. For its submitter."""
-    reports.delete(ctx, caller, report_id)
+    queries.delete(ctx, caller, report_id)
 
 
 @router.get("/reports")
 def find_reports(request: Request, ctx: Ctx, caller: Who, url: SourceUrl) -> outputs.Listing[outputs.Report]:
     """This token's reports of an external URL. A maintainer gets every token's and the bot's."""
-    return shown(outputs.Listing[outputs.Report], Page(reports.find_by_url(ctx, caller, url)), request)
+    return shown(outputs.Listing[outputs.Report], Page(queries.find_by_url(ctx, caller, url)), request)
 
 
 @router.put("/reports", responses={201: {"model": outputs.SubmittedReport, "description": "It is new."}})
@@ -94,7 +98,7 @@ def put_report(
     request: Request, response: Response, ctx: Ctx, caller: Who, body: inputs.NewReport
 ) -> outputs.SubmittedReport:
     """Make this token's report of `url`, or replace the parts that are given."""
-    view = reports.put_by_url(ctx, caller, reports.Submission(**body.model_dump()))
+    view = queries.put_by_url(ctx, caller, queries.Submission(**body.model_dump()))
     response.status_code = 201 if view.edit_token else 200
     return _submitted(request, response, view)
 
@@ -102,13 +106,13 @@ def put_report(
 @router.get("/reports/{report_id}/parts")
 def get_report_parts(request: Request, ctx: Ctx, caller: Who, report_id: str) -> outputs.ReportParts:
     """The stored text, kernel, options and headers."""
-    return shown(outputs.ReportParts, reports.parts(ctx, caller, report_id), request)
+    return shown(outputs.ReportParts, queries.parts(ctx, caller, report_id), request)
 
 
 @router.get("/reports/{report_id}/duplicates")
 def list_duplicates(request: Request, ctx: Ctx, caller: Who, report_id: str) -> outputs.Listing[outputs.ReportSummary]:
     """The latest other reports of the same bug. Its issue lists them all."""
-    return shown(outputs.Listing[outputs.ReportSummary], Page(reports.duplicates(ctx, caller, report_id)), request)
+    return shown(outputs.Listing[outputs.ReportSummary], Page(queries.duplicates(ctx, caller, report_id)), request)
 
 
 @router.get("/reports/{report_id}/comment")

@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from app.cli.errors import CommandError
-from app.services.backup import back_up
+from app.services.admin.backup import back_up
 from app.services.errors import Invalid
 from app.services.settings import Settings
 from app.settings import from_env

@@ -11,8 +11,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from app.cli.errors import CommandError
-from app.services import archive
 from app.services.access import Caller
+from app.services.admin import export
 from app.services.context import open_context
 from app.services.errors import Unavailable
 
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     """Write the export."""
     try:
         with open_context(create=False) as ctx:
-            lines = archive.export(ctx, Caller.operator())
+            lines = export.export(ctx, Caller.operator())
             if args.file == "-":
                 sys.stdout.writelines(lines)
             else:
@@ -71,4 +71,4 @@ def _is_replaceable(path: Path) -> bool:
             first = file.readline(1000)
     except (OSError, EOFError):
         return False
-    return not first or archive.is_header(first.decode("utf-8", "replace"))
+    return not first or export.is_header(first.decode("utf-8", "replace"))

@@ -18,11 +18,11 @@ from typing import IO
 from tqdm import tqdm
 
 from app.cli.errors import CommandError
-from app.services import archive, backlog
 from app.services.access import Caller
+from app.services.admin import export, import_logs
 from app.services.context import Context, open_context
 from app.services.errors import Invalid, ServiceError, Unavailable
-from app.services.inputs import Submission
+from app.services.reports.inputs import Submission
 
 Entry = tuple[str, str | None, Callable[[], Submission]]
 """Where a report comes from, its file's name if it is a file, and how to read it."""
@@ -60,27 +60,32 @@ def run(args: argparse.Namespace) -> int:
 def _import(ctx: Context, args: argparse.Namespace, name: str, tally: Counter[str]) -> None:
     path = Path(name)
     if name != "-" and path.is_dir():
-        for file in tqdm(backlog.log_files(path), unit=" files", disable=None, leave=False):
+        for file in tqdm(import_logs.log_files(path), unit=" files", disable=None, leave=False):
             first = _first_line(file)
-            if archive.is_header(first):
+            if export.is_header(first):
                 _refuse(str(file), "It is an export, not a log. To restore it, import it by its own name.", tally)
-            elif file.name.lower().endswith(_JSON_LINES) or backlog.is_report(first):
+            elif file.name.lower().endswith(_JSON_LINES) or import_logs.is_report(first):
                 _import(ctx, args, str(file), tally)
             else:
-                _add(ctx, args, (str(file), file.relative_to(path).as_posix(), partial(backlog.from_file, file)), tally)
+                _add(
+                    ctx,
+                    args,
+                    (str(file), file.relative_to(path).as_posix(), partial(import_logs.from_file, file)),
+                    tally,
+                )
         return
     with ExitStack() as stack:
         text = _as_text(sys.stdin.buffer if name == "-" else stack.enter_context(path.open("rb")))
         lines = _lines(text)
         head = _head(lines)
         first = head[-1].lstrip() if head else ""
-        if archive.is_header(first):
+        if export.is_header(first):
             _restore(ctx, args, itertools.chain(head, lines), tally)
-        elif not path.is_file() or name.lower().endswith(_JSON_LINES) or backlog.is_report(first):
+        elif not path.is_file() or name.lower().endswith(_JSON_LINES) or import_logs.is_report(first):
             for entry in tqdm(_entries(name, itertools.chain(head, lines)), unit=" reports", disable=None, leave=False):
                 _add(ctx, args, entry, tally)
         else:
-            _add(ctx, args, (name, path.name, partial(backlog.from_file, path)), tally)
+            _add(ctx, args, (name, path.name, partial(import_logs.from_file, path)), tally)
 
 
 def _as_text(stream: IO[bytes]) -> IO[str]:
@@ -119,17 +124,17 @@ def _head(lines: Iterator[str]) -> list[str]:
 def _entries(name: str, lines: Iterable[str]) -> Iterator[Entry]:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield f"{name}:{number}", None, partial(backlog.from_json, line)
+            yield f"{name}:{number}", None, partial(import_logs.from_json, line)
 
 
 def _add(ctx: Context, args: argparse.Namespace, entry: Entry, tally: Counter[str]) -> None:
     place, name, read = entry
     try:
         found = read()
-        name = name or backlog.name_of(found)
+        name = name or import_logs.name_of(found)
         private = args.private or found.private
         found = replace(found, project=found.project or args.project, private=private, reproduce=args.reproduce)
-        tally["new" if backlog.add(ctx, Caller.operator(), found, name) else "old"] += 1
+        tally["new" if import_logs.add(ctx, Caller.operator(), found, name) else "old"] += 1
     except Invalid as error:
         _refuse(place, str(error), tally)
 
@@ -142,6 +147,6 @@ def _refuse(place: str, reason: str, tally: Counter[str]) -> None:
 def _restore(ctx: Context, args: argparse.Namespace, lines: Iterable[str], tally: Counter[str]) -> None:
     if args.project or args.private or args.reproduce:
         raise Invalid("An export is restored as it is; --project, --private and --reproduce do not apply.")
-    rows = archive.restore(ctx, Caller.operator(), tqdm(lines, unit=" rows", disable=None, leave=False))
+    rows = export.restore(ctx, Caller.operator(), tqdm(lines, unit=" rows", disable=None, leave=False))
     print("This export was restored here before." if rows is None else f"Restored {rows:,} rows.")
     tally["restored"] += 1

@@ -5,11 +5,11 @@ import argparse
 from tqdm import tqdm
 
 from app.cli.errors import CommandError
-from app.services import regrouping
 from app.services.access import Caller
 from app.services.context import open_context
 from app.services.errors import Unavailable
-from app.services.regrouping import Move, Outcome
+from app.services.issues import regroup
+from app.services.issues.regroup import Move, Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
             bar.update(done - bar.n)
 
         try:
-            outcome = regrouping.regroup(ctx, Caller.operator(), dry_run=args.dry_run, progress=progress)
+            outcome = regroup.regroup(ctx, Caller.operator(), dry_run=args.dry_run, progress=progress)
         except Unavailable as error:
             raise CommandError(f"{error} Run the command again to finish.") from None
     for source, target in sorted(outcome.merges.items()):

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from app.cli.backup import reports
 from app.cli.errors import CommandError
-from app.services.backup import restore
+from app.services.admin.backup import restore
 from app.services.errors import Invalid
 from app.services.settings import Settings
 from app.settings import from_env

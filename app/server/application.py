@@ -18,7 +18,8 @@ from app.http.settings import HttpSettings
 from app.server import probes
 from app.server.metrics import Metrics
 from app.server.observe import Observe
-from app.services import bot, reproductions, retention
+from app.services import bot, reproductions
+from app.services.admin import retention
 from app.services.context import Context
 
 log = logging.getLogger(__name__)

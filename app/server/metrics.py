@@ -15,7 +15,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from app import __version__
-from app.services import bot, health, reproductions
+from app.services import bot, reproductions
+from app.services.admin import health
 from app.services.context import Context
 from app.services.errors import Unavailable
 

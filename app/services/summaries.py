@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from sqlalchemy import Connection
 
-from app.services import describing
 from app.services.context import Context
+from app.services.issues import index
 from app.services.views import IssueSummary, ReportSummary, State
 from app.store import counts
 from app.store.records import IssueRecord, ReportRecord
@@ -20,7 +20,7 @@ def issue_summary(ctx: Context, issue: IssueRecord, trend: list[int] | None = No
     return IssueSummary(
         id=issue.id,
         title=issue.title,
-        quotable_title=issue.trusted_title or describing.general_title(ctx, issue.family),
+        quotable_title=issue.trusted_title or index.general_title(ctx, issue.family),
         state=cast(State, issue.state),
         report_count=issue.report_count,
         first_seen=issue.first_seen,

@@ -5,7 +5,8 @@ from fastapi import APIRouter, Request, Response
 from app.classifiers import APPLICATIONS, BINDINGS, STATUSES
 from app.http.dependencies import Ctx, Who
 from app.http.visit import base_url
-from app.services import families, issues, reproductions
+from app.services import catalog, reproductions
+from app.services.issues import queries
 from app.web import api_reference
 from app.web.rendering import render
 
@@ -14,25 +15,25 @@ router = APIRouter()
 
 @router.get("/families")
 def all_families(request: Request, ctx: Ctx, caller: Who) -> Response:
-    return render(request, "catalogue/families.html", families=families.list_families(ctx, caller))
+    return render(request, "catalogue/families.html", families=catalog.list_families(ctx, caller))
 
 
 @router.get("/families/{family_id}")
 def one_family(request: Request, ctx: Ctx, caller: Who, family_id: str) -> Response:
-    family = families.get(ctx, caller, family_id)
-    found = issues.list_issues(ctx, caller, issues.IssueQuery(family=family.id, limit=10))
+    family = catalog.get(ctx, caller, family_id)
+    found = queries.list_issues(ctx, caller, queries.IssueQuery(family=family.id, limit=10))
     statuses = [STATUSES[code] for code in family.statuses if code in STATUSES]
     return render(request, "catalogue/family.html", family=family, issues=found, statuses=statuses)
 
 
 @router.get("/statuses")
 def all_statuses(request: Request, ctx: Ctx, caller: Who) -> Response:
-    return render(request, "catalogue/statuses.html", statuses=families.list_statuses(ctx, caller))
+    return render(request, "catalogue/statuses.html", statuses=catalog.list_statuses(ctx, caller))
 
 
 @router.get("/statuses/{code}")
 def one_status(request: Request, ctx: Ctx, caller: Who, code: str) -> Response:
-    status, causes = families.status(ctx, caller, code)
+    status, causes = catalog.status(ctx, caller, code)
     return render(request, "catalogue/status.html", status=status, families=causes)
 
 

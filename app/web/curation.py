@@ -7,10 +7,13 @@ from typing import Annotated, Concatenate, ParamSpec
 from fastapi import APIRouter, Depends, Request, Response
 
 from app.http.dependencies import Ctx, Posted, Who
-from app.services import curation, merging, remedies, undoing
 from app.services.access import Caller, require_maintainer
 from app.services.context import Context
+from app.services.curation import decisions
+from app.services.curation import merge as merging
+from app.services.curation import undo as undoing
 from app.services.errors import Conflict, Invalid, NotFound
+from app.services.issues import remedies
 from app.services.views import IssueSummary
 from app.web.issues import IssueId, issue_page
 from app.web.naming import issue_named
@@ -57,33 +60,33 @@ Sent = Annotated[Decision, Depends()]
 
 @router.post("/title")
 def retitle(sent: Sent) -> Response:
-    return sent.make("The title is saved.", curation.retitle, sent.form.get("title"))
+    return sent.make("The title is saved.", decisions.retitle, sent.form.get("title"))
 
 
 @router.post("/family")
 def set_family(sent: Sent) -> Response:
-    return sent.make("The family is saved.", curation.set_family, sent.form.get("family"))
+    return sent.make("The family is saved.", decisions.set_family, sent.form.get("family"))
 
 
 @router.post("/upstream")
 def link_upstream(sent: Sent) -> Response:
-    return sent.make("The upstream link is saved.", curation.link_upstream, sent.form.get("upstream_url"))
+    return sent.make("The upstream link is saved.", decisions.link_upstream, sent.form.get("upstream_url"))
 
 
 @router.post("/resolve")
 def resolve(sent: Sent) -> Response:
     fields = {name: sent.form.get(name) for name in ("note", "fixed_in", "fixed_in_part")}
-    return sent.make("The issue is resolved.", curation.resolve, **fields)
+    return sent.make("The issue is resolved.", decisions.resolve, **fields)
 
 
 @router.post("/ignore")
 def ignore(sent: Sent) -> Response:
-    return sent.make("The issue is ignored.", curation.ignore, note=sent.form.get("reason"))
+    return sent.make("The issue is ignored.", decisions.ignore, note=sent.form.get("reason"))
 
 
 @router.post("/reopen")
 def reopen(sent: Sent) -> Response:
-    return sent.make("The issue is open again.", curation.reopen)
+    return sent.make("The issue is open again.", decisions.reopen)
 
 
 @router.post("/merge")

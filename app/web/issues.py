@@ -10,10 +10,12 @@ from fastapi.responses import RedirectResponse
 from app.http.dependencies import Ctx, Posted, Who
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services import families, issues, markdown, remedies
+from app.services import catalog
 from app.services.access import Caller
 from app.services.context import Context
 from app.services.errors import Invalid
+from app.services.issues import export as markdown
+from app.services.issues import queries, remedies
 from app.services.views import Page
 from app.web.rendering import download, render, see
 
@@ -39,7 +41,7 @@ def search(request: Request, ctx: Ctx, caller: Who, cursor: str | None = None) -
         return see(request, f"/issues/{numbered[1]}")
     error = None
     try:
-        found = issues.list_issues(ctx, caller, issues.IssueQuery(**chosen, cursor=cursor, limit=_ROWS))
+        found = queries.list_issues(ctx, caller, queries.IssueQuery(**chosen, cursor=cursor, limit=_ROWS))
     except Invalid as refusal:
         error, found = refusal, Page([])
     return render(
@@ -48,7 +50,7 @@ def search(request: Request, ctx: Ctx, caller: Who, cursor: str | None = None) -
         error=error,
         issues=found.items,
         chosen=chosen,
-        family_choices={issues.UNRECOGNIZED: "unrecognised"} | _family_choices(ctx, caller),
+        family_choices={queries.UNRECOGNIZED: "unrecognised"} | _family_choices(ctx, caller),
         first_page=f"/issues?{urlencode(chosen)}" if cursor else None,
         next_page=f"/issues?{urlencode(chosen | {'cursor': found.next})}" if found.next else None,
     )
@@ -61,7 +63,7 @@ def show(request: Request, ctx: Ctx, caller: Who, number: IssueId, cursor: str |
 
 @router.get("/{issue_id}/export")
 def export(request: Request, ctx: Ctx, caller: Who, number: IssueId) -> Response:
-    issue = issues.get(ctx, caller, number).issue
+    issue = queries.get(ctx, caller, number).issue
     return render(request, "issues/export.html", issue=issue, text=markdown.issue_as_markdown(ctx, caller, number))
 
 
@@ -87,7 +89,7 @@ def issue_page(
     form: Form | None = None,
 ) -> Response:
     """An issue's page. A merged issue's address leads on, but only for now, since a merge can be undone."""
-    view = issues.get(ctx, caller, number)
+    view = queries.get(ctx, caller, number)
     if view.issue.id != number and error is None:
         return RedirectResponse(view.issue.path, 302)
     return render(
@@ -97,7 +99,7 @@ def issue_page(
         form=form,
         view=view,
         issue=view.issue,
-        reports=issues.list_reports(ctx, caller, number, cursor=cursor) if cursor else view.reports,
+        reports=queries.list_reports(ctx, caller, number, cursor=cursor) if cursor else view.reports,
         paged=bool(cursor),
         ticked=form.all("report") if form else [],
         family_choices=_family_choices(ctx, caller),
@@ -105,4 +107,4 @@ def issue_page(
 
 
 def _family_choices(ctx: Context, caller: Caller) -> dict[str, str]:
-    return {id: id for id in sorted(family.id for family in families.list_families(ctx, caller))}
+    return {id: id for id in sorted(family.id for family in catalog.list_families(ctx, caller))}

@@ -3,7 +3,9 @@
 from fastapi import APIRouter, Request, Response
 
 from app.http.dependencies import Ctx, Posted, Who
-from app.services import bot, issues, review
+from app.services import bot
+from app.services.curation import review
+from app.services.issues import queries
 from app.web.rendering import render, see
 
 router = APIRouter()
@@ -11,7 +13,7 @@ router = APIRouter()
 
 @router.get("/review")
 def review_queue(request: Request, ctx: Ctx, caller: Who, cursor: str | None = None) -> Response:
-    queue, alone = review.queue(ctx, caller), issues.list_alone(ctx, caller, cursor=cursor)
+    queue, alone = review.queue(ctx, caller), queries.list_alone(ctx, caller, cursor=cursor)
     return render(request, "maintain/review.html", queue=queue, alone=alone, paged=bool(cursor))
 
 

@@ -8,9 +8,12 @@ from fastapi import APIRouter, Request, Response
 from app.http.dependencies import Ctx, Posted
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services import merging, remedies, reports, reproductions, review
+from app.services import reproductions
 from app.services.access import Caller, require_maintainer
 from app.services.context import Context
+from app.services.curation import merge, review
+from app.services.issues import remedies
+from app.services.reports import queries
 from app.web import naming, ownership, pastes
 from app.web.answer import arrange
 from app.web.ownership import Holder
@@ -29,13 +32,13 @@ def show(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response
 
 @router.get("/reproduction")
 def reproduction_so_far(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    report = reports.get(ctx, caller, report_id)
+    report = queries.get(ctx, caller, report_id)
     return render(request, "reports/reproduction.html", report=report, answer=arrange(report))
 
 
 @router.get("/log.txt")
 def whole_log(ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    return download("log.txt", reports.parts(ctx, caller, report_id).text)
+    return download("log.txt", queries.parts(ctx, caller, report_id).text)
 
 
 @router.get("/fixes/{number}.diff")
@@ -57,7 +60,7 @@ def reduced_kernel(ctx: Ctx, caller: Holder, report_id: str) -> Response:
 @router.post("")
 def add(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
     try:
-        report = reports.amend(ctx, caller, report_id, _amendment(ctx, caller, report_id, form))
+        report = queries.amend(ctx, caller, report_id, _amendment(ctx, caller, report_id, form))
     except REFUSALS as error:
         return _page(request, ctx, caller, report_id, error, form)
     return see(request, report.path, report.notice or "Added. The report has been diagnosed again.")
@@ -65,13 +68,13 @@ def add(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted
 
 @router.post("/visibility")
 def set_visibility(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
-    report = reports.amend(ctx, caller, report_id, reports.Amendment(private=form.get("to") != "public"))
+    report = queries.amend(ctx, caller, report_id, queries.Amendment(private=form.get("to") != "public"))
     return see(request, report.path, report.notice or f"The report is {'private' if report.private else 'public'}.")
 
 
 @router.post("/delete")
 def delete(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    reports.delete(ctx, caller, report_id)
+    queries.delete(ctx, caller, report_id)
     response = see(request, "/", "The report has been deleted.")
     ownership.forget(request, response, report_id)
     return response
@@ -80,7 +83,7 @@ def delete(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Respon
 @router.post("/claim")
 def claim(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
     token = form.get("edit_token").strip()
-    report = reports.get(ctx, replace(caller, edit_token=token), report_id)
+    report = queries.get(ctx, replace(caller, edit_token=token), report_id)
     if not (report.can_edit and _TOKEN.fullmatch(token)):
         return _page(request, ctx, caller, report_id, Problem(403, "That is not this report's edit token."))
     response = see(request, report.path, "You can now add to this report or delete it.")
@@ -108,7 +111,7 @@ def move(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Poste
     require_maintainer(caller)
     try:
         other = naming.report_named(ctx, caller, form.get("into"), report_id)
-        issue = merging.mark_duplicate(ctx, caller, report_id, other)
+        issue = merge.mark_duplicate(ctx, caller, report_id, other)
     except REFUSALS as error:
         return _page(request, ctx, caller, report_id, error, form)
     return see(request, issue.path, "The report is now in this issue.")
@@ -134,24 +137,24 @@ def _page(
     error: Exception | None = None,
     form: Form | None = None,
 ) -> Response:
-    page = reports.page(ctx, caller, report_id)
+    page = queries.page(ctx, caller, report_id)
     shown = {"page": page, "report": page.report, "diagnosis": page.report.diagnosis, "answer": arrange(page.report)}
     return render(request, "reports/page.html", error=error, form=form, edit_token=caller.edit_token, **shown)
 
 
-def _amendment(ctx: Context, caller: Caller, report_id: str, form: Form) -> reports.Amendment:
+def _amendment(ctx: Context, caller: Caller, report_id: str, form: Form) -> queries.Amendment:
     parts = pastes.read_parts(form)
     if not (parts.text or parts.kernel or parts.options or parts.headers):
         raise Problem(422, "There is nothing to add. Paste text, attach a file or give the kernel.")
-    change = reports.Amendment(add_text=parts.text, kernel=parts.kernel, options=parts.options)
+    change = queries.Amendment(add_text=parts.text, kernel=parts.kernel, options=parts.options)
     if not parts.headers:
         return change
-    stored = reports.parts(ctx, caller, report_id)
+    stored = queries.parts(ctx, caller, report_id)
     return replace(change, headers=pastes.as_included(stored.headers | parts.headers, parts.kernel or stored.kernel))
 
 
 def _reproduction(ctx: Context, caller: Caller, report_id: str) -> Reproduction:
-    found = reports.get(ctx, caller, report_id).reproduction
+    found = queries.get(ctx, caller, report_id).reproduction
     if found is None:
         raise Problem(404, "This report has no reproduction.")
     return found.result

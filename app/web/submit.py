@@ -9,8 +9,9 @@ from app.classifiers import APPLICATIONS, RULES_VERSION
 from app.http.dependencies import Ctx, Posted, Who
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services import reports, reproductions
+from app.services import reproductions
 from app.services.context import Context
+from app.services.reports import queries
 from app.web import ownership, pastes
 from app.web.examples import EXAMPLES, Example
 from app.web.rendering import REFUSALS, render, see
@@ -26,7 +27,7 @@ def blank_form(request: Request, ctx: Ctx) -> Response:
 @router.post("/")
 def submit(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
     try:
-        report = reports.submit(ctx, caller, _submission(form))
+        report = queries.submit(ctx, caller, _submission(form))
     except REFUSALS as error:
         return _form_page(request, private=bool(form.get("private")), error=error, form=form)
     response = see(request, report.path, report.notice)
@@ -41,8 +42,8 @@ def try_example(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Respon
     example = EXAMPLES.get(form.get("example"))
     if example is None:
         raise Problem(404, "There is no such example.")
-    submission = reports.Submission(example.text, example.kernel, title=f"Example: {example.title}", private=True)
-    return see(request, reports.submit(ctx, caller, submission, idempotency_key=_example_key(ctx, example)).path)
+    submission = queries.Submission(example.text, example.kernel, title=f"Example: {example.title}", private=True)
+    return see(request, queries.submit(ctx, caller, submission, idempotency_key=_example_key(ctx, example)).path)
 
 
 def _example_key(ctx: Context, example: Example) -> str:
@@ -51,9 +52,9 @@ def _example_key(ctx: Context, example: Example) -> str:
     return hmac.new(ctx.secret, repr((example, __version__, RULES_VERSION, targets)).encode(), "sha256").hexdigest()
 
 
-def _submission(form: Form) -> reports.Submission:
+def _submission(form: Form) -> queries.Submission:
     parts = pastes.read_parts(form)
-    return reports.Submission(
+    return queries.Submission(
         text=parts.text,
         kernel=parts.kernel,
         options=parts.options,

@@ -11,8 +11,11 @@ from contextlib import closing
 
 from fastapi.routing import iter_route_contexts
 
-from app.services import remedies, reports, review, tokens
+from app.services import tokens
 from app.services.access import ANONYMOUS, Caller
+from app.services.curation import review
+from app.services.issues import remedies
+from app.services.reports import queries
 from tests.support.api import API, build_log, editor, submit
 from tests.support.server import bearer, client_of, token
 
@@ -122,7 +125,7 @@ class Site:
         ]
         parts = {"title": CANARY, "url": f"https://{CANARY}.test/1", "kernel": f"kernel void {CANARY}() {{}}"}
         made = [
-            reports.submit(self.ctx, caller, reports.Submission(text, **parts, **privacy))
+            queries.submit(self.ctx, caller, queries.Submission(text, **parts, **privacy))
             for text in texts
             for caller, privacy in (
                 (ANONYMOUS, {"private": True}),

@@ -13,7 +13,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.server.logs import JsonFormatter, TextFormatter
-from app.services import reading
+from app.services.reports import diagnose
 from benchmarks.serving import CLTRIAGE, environment
 from tests.support import compilers
 from tests.support.api import API, build_log, editor, problem, submit
@@ -80,7 +80,7 @@ def test_logs_are_json_and_hold_no_secret_paste_or_report_id(server):
 
 @pytest.mark.parametrize("formatter", [JsonFormatter(), TextFormatter()], ids=["json", "text"])
 def test_a_crash_is_a_500_whose_log_says_where_but_quotes_nothing(http, monkeypatch, caplog, formatter):
-    monkeypatch.setattr(reading, "diagnose", lambda ctx, caller, text, **_: {}[text])
+    monkeypatch.setattr(diagnose, "diagnose", lambda ctx, caller, text, **_: {}[text])
     response = http.post(f"{API}/diagnose", content="pasted_word")
     assert "pasted_word" not in problem(response, 500)
     logging.getLogger("library").warning("Lost \x1b[2J %s", "postgresql://app:hunter2@db/cltriage")

@@ -10,8 +10,9 @@ from pathlib import Path
 from app import __version__
 from app.classifiers import diagnose
 from app.classifiers.fingerprint import fingerprint
-from app.services import archive, backup
 from app.services.access import Caller
+from app.services.admin import backup
+from app.services.admin import export as archive
 from app.services.context import open_context
 from app.services.settings import Settings
 from app.store import dump

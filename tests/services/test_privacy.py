@@ -1,8 +1,13 @@
 import pytest
 
-from app.services import curation, families, health, issues, markdown, merging, reading, remedies, reports, review
+from app.services import catalog
+from app.services.admin import health
+from app.services.curation import decisions, merge, review
 from app.services.errors import Conflict, NotFound, Unauthenticated
-from app.services.reports import Amendment
+from app.services.issues import export, queries, remedies
+from app.services.reports import diagnose
+from app.services.reports import queries as reports
+from app.services.reports.queries import Amendment
 from tests.support.pastes import (
     BOT,
     JIRA,
@@ -27,14 +32,14 @@ def from_repository(ctx, text, project="acme/secret", host="github.com"):
 
 
 def public_side(ctx, report):
-    page = issues.list_issues(ctx, STRANGER, issues.IssueQuery(state="all"))
-    pages = [issues.get(ctx, STRANGER, issue.id) for issue in page.items]
+    page = queries.list_issues(ctx, STRANGER, queries.IssueQuery(state="all"))
+    pages = [queries.get(ctx, STRANGER, issue.id) for issue in page.items]
     return page, pages, reports.page(ctx, STRANGER, report.id), health.totals(ctx), listed(ctx, q="zanzibar")
 
 
 def test_private_reports_change_nothing_public(any_ctx):
     public = send(any_ctx, collision())
-    curation.resolve(any_ctx, MAINTAINER, public.issue.id)
+    decisions.resolve(any_ctx, MAINTAINER, public.issue.id)
     remedy = remedies.add(any_ctx, MAINTAINER, public.issue.id, title="Set AF_NO_DIM")
     before = public_side(any_ctx, public)
     lone = send(any_ctx, collision(device="Zanzibar"), title="zanzibar", private=True)
@@ -49,7 +54,7 @@ def test_private_reports_change_nothing_public(any_ctx):
 def test_a_private_report_sees_the_public_issue(any_ctx):
     public = send(any_ctx, collision())
     remedies.add(any_ctx, MAINTAINER, public.issue.id, title="Set AF_NO_DIM")
-    curation.resolve(any_ctx, MAINTAINER, public.issue.id, fixed_in="3.9")
+    decisions.resolve(any_ctx, MAINTAINER, public.issue.id, fixed_in="3.9")
     lone = send(any_ctx, collision(), private=True)
     assert lone.known_issue.id == lone.similar[0].issue.id == public.issue.id != lone.issue.id
     assert (lone.remedies[0].title, lone.standing.kind) == ("Set AF_NO_DIM", "upgrade")
@@ -57,7 +62,7 @@ def test_a_private_report_sees_the_public_issue(any_ctx):
 
 def test_a_private_issue_is_for_maintainers(any_ctx):
     issue = send(any_ctx, collision(), private=True).issue
-    for read in (issues.get, issues.list_reports, issues.similar, markdown.issue_as_markdown):
+    for read in (queries.get, queries.list_reports, queries.similar, export.issue_as_markdown):
         for caller in (STRANGER, JIRA):
             with pytest.raises(NotFound):
                 read(any_ctx, caller, issue.id)
@@ -90,9 +95,9 @@ def test_no_decision_mixes_realms(any_ctx):
     )
     for one, other in ((public, lone), (lone, public), (lone, repo), (repo, public)):
         with pytest.raises(Conflict):
-            merging.merge(any_ctx, MAINTAINER, one.issue.id, other.issue.id)
+            merge.merge(any_ctx, MAINTAINER, one.issue.id, other.issue.id)
         with pytest.raises(Conflict):
-            merging.mark_duplicate(any_ctx, MAINTAINER, one.id, other.id)
+            merge.mark_duplicate(any_ctx, MAINTAINER, one.id, other.id)
 
 
 @pytest.mark.parametrize("parts", [{"kernel": SECRET_KERNEL}, {"kernel": KERNEL, "headers": {"a.h": SECRET_KERNEL}}])
@@ -105,10 +110,10 @@ def test_a_secret_in_the_source_makes_the_report_private(any_ctx, parts):
 
 def test_a_report_that_turns_private_leaves_even_a_pin(any_ctx):
     first, second = send(any_ctx, collision()), send(any_ctx, collision(), title="zanzibar")
-    split = merging.split(any_ctx, MAINTAINER, first.issue.id, [second.id])
+    split = merge.split(any_ctx, MAINTAINER, first.issue.id, [second.id])
     hidden = reports.amend(any_ctx, holder(second), second.id, Amendment(kernel=SECRET_KERNEL, reproduce=False))
     assert hidden.private and hidden.issue.private and hidden.notice
-    assert "zanzibar" not in repr(issues.get(any_ctx, STRANGER, split.id))
+    assert "zanzibar" not in repr(queries.get(any_ctx, STRANGER, split.id))
     assert listed(any_ctx, q="zanzibar") == []
     shown = reports.amend(any_ctx, holder(second), second.id, Amendment(kernel="", private=False, reproduce=False))
     assert (shown.issue.id, listed(any_ctx, MAINTAINER)) == (first.issue.id, [first.issue.id])
@@ -149,17 +154,17 @@ def test_a_closed_site_needs_a_token_for_everything(make_ctx):
     sent = send(ctx, collision(), JIRA)
     key = sent.remedies[0].key
     calls = [
-        (reading.diagnose, collision()),
+        (diagnose.diagnose, collision()),
         (reports.submit, reports.Submission(collision(), reproduce=False)),
         *((read, sent.id) for read in (reports.get, reports.page, reports.parts, reports.duplicates, review.dispute)),
         *(
             (read, sent.issue.id)
-            for read in (issues.get, issues.list_reports, issues.similar, markdown.issue_as_markdown)
+            for read in (queries.get, queries.list_reports, queries.similar, export.issue_as_markdown)
         ),
-        (issues.list_issues, issues.IssueQuery()),
-        (families.list_families,),
-        (families.get, "macro-collision"),
-        (families.status, "-11"),
+        (queries.list_issues, queries.IssueQuery()),
+        (catalog.list_families,),
+        (catalog.get, "macro-collision"),
+        (catalog.status, "-11"),
         (remedies.worked_for_report, sent.id, key),
         (remedies.worked_for_issue, sent.issue.id, key),
         (reports.amend, sent.id, Amendment(title="x")),

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import exc, select
 
-from app.services import health
+from app.services.admin import health
 from app.services.context import open_context
 from app.services.errors import Unavailable
 from app.settings import SettingsError

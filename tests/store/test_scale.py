@@ -2,7 +2,9 @@
 
 from sqlalchemy import event
 
-from app.services import health, issues, reports
+from app.services.admin import health
+from app.services.issues import queries
+from app.services.reports import queries as reports
 from benchmarks.seeding import seed
 from tests.support.pastes import STRANGER, assert_consistent, collision, listed, send
 
@@ -23,7 +25,7 @@ def test_no_request_scans_a_table(ctx):
 
     event.listen(ctx.database.engine, "before_cursor_execute", record)
     reports.page(ctx, STRANGER, send(ctx, collision()).id)
-    issues.get(ctx, STRANGER, 1)
+    queries.get(ctx, STRANGER, 1)
     for query in (
         {},
         {"sort": "recent"},

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from sqlalchemy import func, select, update
 
-from app.services import reports
 from app.services.access import Caller
-from app.services.inputs import Submission
+from app.services.reports import queries
+from app.services.reports.inputs import Submission
 from app.services.reproductions.dispatcher import Dispatcher
-from app.services.reproductions.hub import Hub
+from app.services.reproductions.signals import Hub
 from app.store.ledger_schema import open_jobs
 from app.store.types import now
 from tests.support.broker import until
@@ -66,7 +66,7 @@ class Desk:
 
     def submit(self, source=None, client="192.0.2.1", **parts):
         """A stranger's report."""
-        return reports.submit(self.ctx, Caller(client=client), Submission(kernel=source, **parts))
+        return queries.submit(self.ctx, Caller(client=client), Submission(kernel=source, **parts))
 
     def work(self):
         """Let the dispatcher do all that it can, and return what it sent."""
@@ -102,7 +102,7 @@ class Desk:
         return self.work()
 
     def report(self, report):
-        return reports.get(self.ctx, Caller(), report.id)
+        return queries.get(self.ctx, Caller(), report.id)
 
     def result(self, report):
         return self.report(report).reproduction.result
@@ -117,10 +117,10 @@ def ended(ctx, report):
     """The report, once its reproduction has ended."""
 
     def look():
-        seen = reports.get(ctx, Caller(), report.id)
+        seen = queries.get(ctx, Caller(), report.id)
         return None if seen.reproduction.pending else seen
 
-    return until(look, what=lambda: reports.get(ctx, Caller(), report.id).reproduction)
+    return until(look, what=lambda: queries.get(ctx, Caller(), report.id).reproduction)
 
 
 def slow_kernel():

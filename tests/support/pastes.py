@@ -5,9 +5,11 @@ from collections import Counter
 
 from sqlalchemy import select
 
-from app.services import archive, issues, reports
 from app.services.access import Caller
-from app.services.reports import Submission
+from app.services.admin import export
+from app.services.issues import queries
+from app.services.reports import queries as reports
+from app.services.reports.queries import Submission
 from app.store import counts, schema
 from app.store import reports as stored_reports
 
@@ -69,12 +71,12 @@ def issue_of(ctx, report):
 
 
 def listed(ctx, caller=STRANGER, **query):
-    return [issue.id for issue in issues.list_issues(ctx, caller, issues.IssueQuery(**query)).items]
+    return [issue.id for issue in queries.list_issues(ctx, caller, queries.IssueQuery(**query)).items]
 
 
 def everything(ctx):
     """All that is stored, as text."""
-    return "".join(archive.export(ctx, MAINTAINER))
+    return "".join(export.export(ctx, MAINTAINER))
 
 
 def assert_consistent(ctx):

@@ -5,9 +5,9 @@ the tracker show the right comment. Doing that twice changes nothing, so repeats
 """
 
 from app.services.bot.deliveries import Delivery, DeliveryState, check, counts, deliveries, retry_delivery
-from app.services.bot.inbox import receive
+from app.services.bot.outbox import running
 from app.services.bot.ready import ReadyComment, report_comment
-from app.services.bot.worker import running
+from app.services.bot.webhooks import receive
 from app.trackers.formats import Format
 
 __all__ = [

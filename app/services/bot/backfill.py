@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 
-from app.services.bot.filing import file_report
+from app.services.bot.sync_report import file_report
 from app.services.context import Context
 from app.services.errors import Invalid
 from app.trackers.errors import Gone, NotFound

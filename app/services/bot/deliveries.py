@@ -8,7 +8,7 @@ from typing import Literal, cast, get_args
 from sqlalchemy import Connection
 
 from app.services.access import Caller, require_maintainer
-from app.services.bot import inbox
+from app.services.bot import webhooks
 from app.services.context import Context
 from app.services.errors import NotFound
 from app.settings import variable
@@ -56,7 +56,7 @@ def retry_delivery(ctx: Context, caller: Caller, delivery_id: int) -> Delivery:
     require_maintainer(caller)
     with ctx.database.write() as connection:
         if is_id(delivery_id) and tracker_outbox.get(connection, delivery_id):
-            inbox.wake(ctx, connection, [delivery_id])
+            webhooks.wake(ctx, connection, [delivery_id])
             return _view(connection, cast(Entry, tracker_outbox.get(connection, delivery_id)))
     raise NotFound("There is no such delivery. It may have gone through meanwhile.")
 

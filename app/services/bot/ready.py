@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from app.services import reports
 from app.services.access import Caller
-from app.services.bot.briefing import brief
+from app.services.bot.comment import brief
 from app.services.context import Context
+from app.services.reports import queries
 from app.trackers.comment import compose
 from app.trackers.formats import Format, render
 
@@ -20,7 +20,7 @@ class ReadyComment:
 
 def report_comment(ctx: Context, caller: Caller, report_id: str, format: Format, base_url: str) -> ReadyComment:
     """The comment that the bot would keep for this report. `base_url` is the site's, for the link to the report."""
-    report = reports.get(ctx, caller, report_id)
+    report = queries.get(ctx, caller, report_id)
     briefing = brief(ctx, caller, report, ctx.settings.public_url or base_url, at=None)
     if report.private and not caller.maintains:
         briefing = replace(briefing, earlier=())  # One private report's link does not lead to another's.

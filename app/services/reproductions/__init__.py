@@ -3,9 +3,9 @@
 `asking` queues work, `dispatcher` keeps it moving through `rounds` and `leases`, and `views` and `status` show it.
 """
 
-from app.services.reproductions.asking import enqueue, request_reduction, retry
 from app.services.reproductions.dispatcher import running
-from app.services.reproductions.hub import subscribe
+from app.services.reproductions.requests import enqueue, request_reduction, retry
+from app.services.reproductions.signals import subscribe
 from app.services.reproductions.status import Check, Figure, TargetsView, checks, figures, targets
 from app.services.reproductions.views import ReproductionView, best, view
 

@@ -13,8 +13,8 @@ from app.services.context import Context
 from app.services.errors import Unavailable
 from app.services.reproductions import leases, rounds
 from app.services.reproductions.carriers import open_carrier
-from app.services.reproductions.hub import Hub
 from app.services.reproductions.settings import QueueSettings
+from app.services.reproductions.signals import Hub
 from app.store import jobs
 from app.store.types import now
 from worker.carrier.model import Carrier, CarrierError, Event, Fleet

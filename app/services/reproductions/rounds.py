@@ -10,7 +10,7 @@ from sqlalchemy.exc import InterfaceError, OperationalError
 
 from app import __version__
 from app.services.context import Context
-from app.services.reproductions.hub import Hub
+from app.services.reproductions.signals import Hub
 from app.store import jobs, ledger
 from app.store.ledger import Record
 from worker import planning
@@ -112,10 +112,10 @@ def advance(ctx: Context, connection: Connection, sheet: Sheet, *, started: bool
 
 def explain(ctx: Context, connection: Connection, report_id: str, request: Request, result: Reproduction) -> None:
     """Let a worker's log diagnose and group the report, if its paste shows no cause."""
-    from app.services import build_logs  # Not at the top: it needs the report views, which need this package.
+    from app.services.reports import from_build
 
     if build := deciding_build(result, request.driver):
-        build_logs.learn(ctx, connection, report_id, build.log)
+        from_build.learn(ctx, connection, report_id, build.log)
 
 
 def abandon(ctx: Context, connection: Connection, report_id: str, reason: str) -> None:

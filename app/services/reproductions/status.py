@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from app.services.context import Context
 from app.services.reproductions.carriers import open_carrier
-from app.services.reproductions.hub import Hub
 from app.services.reproductions.settings import QueueSettings
+from app.services.reproductions.signals import Hub
 from app.settings import SettingsError
 from app.store import jobs
 from app.store.types import now

@@ -1,0 +1,1 @@
+"""What an operator does: import, export, back up, expire and check."""

@@ -1,0 +1,112 @@
+"""Imports a backlog of logs. A report is known by its source and content, so a second run adds nothing."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from app.classifiers import MAX_TEXT_BYTES, InputError
+from app.classifiers.text import decode
+from app.services.access import Caller, digest, require_maintainer
+from app.services.context import Context
+from app.services.errors import Invalid
+from app.services.reports import inputs, submit
+from app.services.reports.inputs import Submission
+
+_FIELDS = {"text": str, "kernel": str, "options": str, "title": str, "url": str, "project": str, "private": bool}
+_KINDS = {str: "a string", bool: "true or false"}
+_EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def add(ctx: Context, caller: Caller, submission: Submission, name: str = "") -> bool:
+    """Store a report unless an earlier import did, and say whether it is new. `name` tells equal logs apart."""
+    require_maintainer(caller)
+    # Neither a file's date nor the command's flags make it another report.
+    same = (name, submission.url, submission.title, submission.text, submission.kernel, submission.options)
+    content = digest(json.dumps(same))
+    receipt = submit.Receipt(f"import:{content}", content)
+    with ctx.database.read() as connection:
+        if submit.already_stored(connection, receipt):
+            return False
+    draft = submit.prepare(ctx, caller, submission)
+    with ctx.database.write() as connection:
+        if submit.already_stored(connection, receipt):
+            return False
+        submit.store(ctx, connection, draft, receipt)
+    return True
+
+
+def log_files(folder: Path) -> list[Path]:
+    """The files in and below a folder, but for hidden ones."""
+    paths = (path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts))
+    return sorted(path for path in paths if path.is_file())
+
+
+def from_file(path: Path) -> Submission:
+    """A log file, named and dated as the file is."""
+    try:
+        with path.open("rb") as file:
+            text = decode(file.read(MAX_TEXT_BYTES + 1))
+        changed = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    except OSError as error:
+        raise Invalid(f"It cannot be read: {error.strerror}.") from None
+    except InputError as error:
+        raise inputs.refusal(error, "text") from None
+    return Submission(text=text, title=path.name, created_at=changed if changed > _EARLIEST else None)
+
+
+def from_json(line: str) -> Submission:
+    """A line with the fields of the API's submission, and `created_at`. `repo` serves as `project`."""
+    entry = _object(line)
+    if entry is None:
+        raise Invalid('It is not a JSON object such as {"text": "..."}.')
+    entry["project"] = entry.get("project") or entry.get("repo")
+    return Submission(
+        **dict(_typed(entry)), headers=_headers(entry.get("headers")), created_at=_time(entry.get("created_at"))
+    )
+
+
+def name_of(submission: Submission) -> str:
+    """What tells a line from others with the same log, as its name does a file. A URL does that by itself."""
+    own = (submission.project, submission.created_at, submission.headers)
+    return json.dumps(own, default=str, sort_keys=True) if any(own) and not submission.url else ""
+
+
+def is_report(line: str) -> bool:
+    """Whether a file that starts with this line is JSON Lines of reports, not a log."""
+    return bool((_object(line) or {}).keys() & {"text", "kernel"})
+
+
+def _object(line: str) -> dict[str, Any] | None:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return entry if isinstance(entry, dict) else None
+
+
+def _typed(entry: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, kind in _FIELDS.items():
+        if not isinstance(entry.get(name), kind | None):
+            raise Invalid(f"`{name}` must be {_KINDS[kind]}.", name)
+        yield name, entry.get(name)
+
+
+def _headers(value: object) -> dict[str, str] | None:
+    if value is None or (isinstance(value, dict) and all(isinstance(text, str) for text in value.values())):
+        return value
+    raise Invalid("`headers` must map file names to their text.", "headers")
+
+
+def _time(value: object) -> datetime | None:
+    if value is None:
+        return None
+    try:
+        time = datetime.fromisoformat(str(value).strip())
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        time = None
+    if time is None or time < _EARLIEST:
+        raise Invalid("`created_at` must be a time from 2000 on, such as 2024-05-01T12:00:00Z.", "created_at")
+    return time

@@ -1,0 +1,1 @@
+"""Maintainers' decisions, and the queue of what waits for one."""

@@ -1,0 +1,132 @@
+"""Maintainers' decisions about one issue. Each goes into its history, from where it can be undone."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from app.services import lookup
+from app.services.access import Caller, require_maintainer
+from app.services.context import Context
+from app.services.errors import Invalid
+from app.services.issues import index, regressions
+from app.services.reports import inputs
+from app.services.summaries import issue_summary
+from app.services.views import IssueSummary
+from app.store import history, issues
+from app.store.records import IssueRecord
+from app.store.types import microseconds, now
+
+PARTS = ("application", "driver")
+_NO_RESOLUTION = {"note": None, "fixed_in": None, "fixed_in_part": None, "resolved_at": None}
+
+
+def retitle(ctx: Context, caller: Caller, issue_id: int, title: str) -> IssueSummary:
+    """Name an issue. A blank title goes back to the one read from its reports."""
+    require_maintainer(caller)
+    checked = inputs.line(title, "title", inputs.MAX_TITLE)
+    if checked is None:
+        return _decide(ctx, caller, issue_id, "title", "Went back to the automatic title.", {"title_by_hand": False})
+    changes = {"title_by_hand": True, "title": checked, "trusted_title": checked}
+    return _decide(ctx, caller, issue_id, "title", f"Retitled to “{checked}”.", changes)
+
+
+def set_family(ctx: Context, caller: Caller, issue_id: int, family: str | None) -> IssueSummary:
+    """Correct an issue's family; its reports then get that family's remedies. None goes back to the diagnosed one."""
+    require_maintainer(caller)
+    family = (family or "").strip().lower()
+    if not family:
+        return _decide(ctx, caller, issue_id, "family", "Went back to the diagnosed family.", {"family_by_hand": False})
+    if family not in ctx.catalog.families:
+        raise Invalid("There is no such family.", "family")
+    changes = {"family_by_hand": True, "family": family}
+    return _decide(ctx, caller, issue_id, "family", f"Set the family to `{family}`.", changes)
+
+
+def resolve(
+    ctx: Context,
+    caller: Caller,
+    issue_id: int,
+    *,
+    note: str | None = None,
+    fixed_in: str | None = None,
+    fixed_in_part: str | None = None,
+) -> IssueSummary:
+    """Resolve an issue. `fixed_in` is a version of the application or of the driver, by default the one at fault."""
+    require_maintainer(caller)
+    fixed_in = inputs.line(fixed_in, "fixed_in", 100)
+    if fixed_in and regressions.parse(fixed_in) is None:
+        raise Invalid(
+            "“Fixed in” needs a version number, such as 4.2.1. Put a commit or a link in the note.", "fixed_in"
+        )
+    if fixed_in_part and fixed_in_part not in PARTS:
+        raise Invalid(f"The version must be that of the {' or the '.join(PARTS)}.", "fixed_in_part")
+    changes = {"state": "resolved", "note": inputs.prose(note, "note"), "fixed_in": fixed_in, "resolved_at": now()}
+    with ctx.database.write() as connection:
+        issue = lookup.issue(connection, caller, issue_id)
+        part = (fixed_in_part or _part_at_fault(ctx, issue)) if fixed_in else None
+        summary = f"Resolved, fixed in {fixed_in} of the {part}." if fixed_in else "Resolved."
+        return _apply(ctx, connection, caller, issue, "state", summary, changes | {"fixed_in_part": part})
+
+
+def ignore(ctx: Context, caller: Caller, issue_id: int, *, note: str | None = None) -> IssueSummary:
+    """Keep an issue out of the default list and the review queue, however many reports come."""
+    require_maintainer(caller)
+    changes = _NO_RESOLUTION | {"state": "ignored", "note": inputs.prose(note, "note")}
+    return _decide(ctx, caller, issue_id, "state", "Ignored.", changes)
+
+
+def reopen(ctx: Context, caller: Caller, issue_id: int) -> IssueSummary:
+    """Make an issue open again."""
+    require_maintainer(caller)
+    return _decide(ctx, caller, issue_id, "state", "Reopened.", _NO_RESOLUTION | {"state": "open"})
+
+
+def link_upstream(ctx: Context, caller: Caller, issue_id: int, url: str | None) -> IssueSummary:
+    """Link the bug in the driver's or the application's own tracker. A blank URL removes the link."""
+    require_maintainer(caller)
+    url = inputs.url(url, "upstream_url")
+    summary = f"Linked the upstream bug {url}" if url else "Removed the link to the upstream bug."
+    return _decide(ctx, caller, issue_id, "upstream", summary, {"upstream_url": url})
+
+
+def _part_at_fault(ctx: Context, issue: IssueRecord) -> str:
+    family = ctx.catalog.families.get(issue.family or "")
+    drivers = issue.stage in ("toolchain", "platform") or (family is not None and family.fault == "driver")
+    return "driver" if drivers else "application"
+
+
+def _decide(
+    ctx: Context, caller: Caller, issue_id: int, kind: str, summary: str, changes: dict[str, Any]
+) -> IssueSummary:
+    with ctx.database.write() as connection:
+        return _apply(ctx, connection, caller, lookup.issue(connection, caller, issue_id), kind, summary, changes)
+
+
+def _apply(
+    ctx: Context,
+    connection: Connection,
+    caller: Caller,
+    issue: IssueRecord,
+    kind: str,
+    summary: str,
+    changes: dict[str, Any],
+) -> IssueSummary:
+    """Make a change and record it, unless it changes nothing."""
+    before = {name: getattr(issue, name) for name in changes}
+    if before != changes:
+        history.add(connection, issue.id, caller.name, kind, summary, undo={"before": _to_keep(issue, kind, before)})
+        issues.update(connection, issue, **changes)
+        index.describe(ctx, connection, issue)
+    return issue_summary(ctx, issue)
+
+
+def _to_keep(issue: IssueRecord, kind: str, before: dict[str, Any]) -> dict[str, Any]:
+    """What an undo has to restore. An automatic title is a report's text, which must not outlive the report."""
+    if kind == "title":
+        own = {"title": issue.title, "trusted_title": issue.title} if issue.title_by_hand else {}
+        return {"title_by_hand": issue.title_by_hand, **own}
+    if kind == "family":
+        return {"family_by_hand": issue.family_by_hand, "family": issue.family}
+    if before.get("resolved_at"):
+        return before | {"resolved_at": microseconds(before["resolved_at"])}
+    return before

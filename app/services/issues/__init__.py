@@ -1,0 +1,1 @@
+"""Issues: grouping, lists, remedies and exports."""

@@ -1,0 +1,119 @@
+"""Changes a stored report: a part is added or replaced, and the report is diagnosed and grouped again."""
+
+from dataclasses import replace
+
+from app.classifiers import MAX_TEXT_BYTES
+from app.services import lookup, reproductions
+from app.services.access import Caller, require_reader
+from app.services.context import Context
+from app.services.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
+from app.services.issues import grouping
+from app.services.reports import diagnose, inputs, submit, views
+from app.services.reports.analysis import Material
+from app.services.reports.inputs import Amendment
+from app.services.views import ReportView
+from app.store import reports
+from app.store.records import Parts, ReportRecord, values
+from app.store.types import now
+
+_ATTEMPTS = 10
+
+
+def amend(ctx: Context, caller: Caller, report_id: str, change: Amendment) -> ReportView:
+    """Apply a change. Diagnosis takes no lock, so if the report changes meanwhile the work is done again."""
+    require_reader(ctx, caller)
+    if (change.private_repository is not None or change.patterns) and not caller.maintains:
+        raise Forbidden("Only the bot may add patterns or name a private repository.")
+    for _ in range(_ATTEMPTS):
+        if view := _attempt(ctx, caller, report_id, change):
+            return view
+    raise Conflict("The report keeps changing. Try again.")
+
+
+def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) -> ReportView | None:
+    with ctx.database.snapshot() as connection:
+        seen = lookup.editable_report(connection, caller, report_id)
+        before = reports.parts(connection, report_id)
+    if before is None:
+        raise NotFound(lookup.NO_REPORT)
+    details = _details(change)
+    material = _material(before, change)
+    examined = diagnose.examine(ctx, material)
+    log = material.build_log if examined.from_build else None
+    parts = Parts(examined.text, examined.kernel, material.options, material.headers, material.patterns, log)
+    submitter = submit.submitter(ctx, caller, seen)
+    with ctx.database.write() as connection:
+        old = lookup.report(connection, report_id)
+        if old.updated_at != seen.updated_at:
+            return None
+        new = _changed(old, caller, details, change, examined.holds_secret)
+        new = grouping.labelled(new, examined.diagnosis, in_repository=change.private_repository)
+        if new != old or parts != before:
+            new.updated_at = now()
+            read = {"from_build": log is not None, "has_kernel": parts.kernel is not None}
+            reports.save_contents(
+                connection, report_id, **values(parts), **read, diagnosis=examined.diagnosis.to_dict()
+            )
+            grouping.regroup(ctx, connection, old, new)
+            if parts != before or new.scope != old.scope:
+                reproductions.enqueue(
+                    ctx,
+                    connection,
+                    examined.to_build,
+                    report_id=new.id,
+                    scope=new.scope,
+                    submitter=submitter,
+                    replace=True,
+                )
+    with ctx.database.read() as connection:
+        notice = submit.MADE_PRIVATE if examined.holds_secret and (not old.private or change.private is False) else None
+        return views.load(ctx, connection, caller, new, notice)
+
+
+def _details(change: Amendment) -> dict[str, str | None]:
+    """The checked values of the columns that the change sets."""
+    details = {
+        "title": (change.title, inputs.redacted_line(change.title, "title", inputs.MAX_TITLE)),
+        "url": (change.url, inputs.url(change.url)),
+        "given_project": (change.project, inputs.redacted_line(change.project, "project", inputs.MAX_PROJECT)),
+    }
+    return {name: checked for name, (given, checked) in details.items() if given is not None}
+
+
+def _material(before: Parts, change: Amendment) -> Material:
+    text = before.text if change.text is None else inputs.paste(change.text)
+    added = inputs.paste(change.add_text)
+    if len(text) + len(added) > MAX_TEXT_BYTES:
+        raise TooLarge(
+            "With this addition the report would pass the limit of 10 MiB. Replace its text instead.", "text"
+        )
+    kernel = before.kernel if change.kernel is None else inputs.kernel(change.kernel)
+    if not (text or added or kernel):
+        raise Invalid("That would leave the report empty. Delete it instead.", "text")
+    options = before.options if change.options is None else inputs.options(change.options)
+    headers = before.headers if change.headers is None else inputs.headers(change.headers)
+    same_build = (kernel, options, headers) == (before.kernel, before.options, before.headers)
+    return Material(
+        text=text,
+        added_text=added,
+        kernel=kernel,
+        options=options,
+        headers=headers,
+        patterns=before.patterns if change.patterns is None else inputs.patterns(change.patterns),
+        # Without a kernel, what was built came out of the text.
+        build_log=before.build_log if same_build and (kernel or change.text is None) else None,
+        reproduce=change.reproduce,
+    )
+
+
+def _changed(
+    old: ReportRecord, caller: Caller, details: dict[str, str | None], change: Amendment, holds_secret: bool
+) -> ReportRecord:
+    private = old.private if change.private is None else change.private
+    new = replace(old, private=private or bool(change.private_repository) or holds_secret)
+    for name, value in details.items():
+        setattr(new, name, value)
+    if not caller.signed_in:
+        # An edit token can be passed on, so whatever it adds is a stranger's text.
+        new.origin = "anonymous"
+    return new

@@ -1,0 +1,74 @@
+"""Runs work on a large input in another process. In a thread it would hold the GIL and stall every small request.
+
+Each call gets a fresh child. That costs a fraction of a second, and gives all its memory back.
+"""
+
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+from app.services.context import Context
+from app.services.errors import Unavailable
+
+T = TypeVar("T")
+LARGE = 64 * 1024
+_SECONDS = 120
+
+
+class _Line:
+    """The callers that are being served, and a bounded number that wait."""
+
+    def __init__(self, ctx: Context) -> None:
+        self.served = threading.Semaphore(ctx.settings.large_paste_workers)
+        self.admitted = threading.Semaphore(ctx.settings.large_paste_workers + ctx.settings.large_paste_queue)
+
+
+def call(ctx: Context, size: int, function: Callable[..., T], *arguments: object) -> T:
+    """`function(*arguments)`, in a child if `size` is large. The function must be importable by name."""
+    if size <= LARGE:
+        return function(*arguments)
+    line = ctx.shared(_Line)
+    if not line.admitted.acquire(blocking=False):
+        raise Unavailable("Too many large pastes are being read. Try again in a minute, or send a shorter part.")
+    try:
+        with line.served:
+            succeeded, outcome = _in_child(function, arguments)
+    finally:
+        line.admitted.release()
+    if not succeeded:
+        raise outcome
+    return cast(T, outcome)
+
+
+def _in_child(function: Callable[..., object], arguments: tuple[object, ...]) -> tuple[bool, Any]:
+    try:
+        command = [sys.executable, "-I", "-m", "app.services.reports.isolate_child"]
+        # In a group of its own, Ctrl-C does not reach it while the server finishes its requests.
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
+        return _converse(child, (function, arguments))
+    except (OSError, EOFError, pickle.UnpicklingError) as error:
+        raise Unavailable(
+            "The paste could not be read with the time and memory at hand. Send a shorter part."
+        ) from error
+
+
+def _converse(child: "subprocess.Popen[bytes]", request: object) -> tuple[bool, Any]:
+    assert child.stdin and child.stdout
+    watchdog = threading.Timer(_SECONDS, child.kill)
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        pickle.dump(request, child.stdin)
+        child.stdin.flush()
+        return cast(tuple[bool, Any], pickle.load(child.stdout))
+    finally:
+        watchdog.cancel()
+        child.kill()
+        child.wait()
+        child.stdout.close()
+        with suppress(BrokenPipeError):
+            child.stdin.close()

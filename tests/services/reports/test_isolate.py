@@ -1,0 +1,70 @@
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from app.classifiers import diagnose
+from app.services.errors import Invalid, Unavailable
+from app.services.reports import analysis, isolate, queries
+from app.services.reports import diagnose as reading
+from tests.support.pastes import STRANGER, collision, families_folder, family, oddity, send
+
+PADDING = "compiling one more kernel\n" * 3000
+BIG = isolate.LARGE + 1
+
+
+def test_only_large_work_leaves_the_process(ctx):
+    assert isolate.call(ctx, isolate.LARGE, os.getpid) == os.getpid() != isolate.call(ctx, BIG, os.getpid)
+
+
+def test_a_large_paste_is_never_read_here(make_ctx, tmp_path, monkeypatch):
+    ctx = make_ctx(families_dir=families_folder(tmp_path / "families", family("widget", "frobnicator")))
+    text = PADDING + collision()
+    expected = diagnose(text)
+    for name in ("read", "log_view"):
+        monkeypatch.delattr(analysis.classifiers, name)
+    assert reading.diagnose(ctx, STRANGER, text) == expected
+    page = queries.page(ctx, STRANGER, send(ctx, PADDING + oddity()).id)
+    assert page.report.family == "widget"
+    assert [line.number for part in page.log for line in part.lines if line.mark == "deciding"] == [3002]
+
+
+def test_a_childs_refusal_reaches_the_caller(ctx):
+    with pytest.raises(Invalid, match="binary"):
+        reading.diagnose(ctx, STRANGER, "\x01\x02" * BIG)
+
+
+def test_a_child_that_dies_or_hangs_costs_only_its_request(ctx, monkeypatch):
+    with pytest.raises(Unavailable):
+        isolate.call(ctx, BIG, os._exit, 1)
+    with monkeypatch.context() as patch, pytest.raises(Unavailable):
+        patch.setattr(isolate, "_SECONDS", 0.2)
+        isolate.call(ctx, BIG, time.sleep, 200)
+    assert isolate.call(ctx, BIG, abs, -1) == 1
+
+
+def test_the_queue_is_bounded(make_ctx, tmp_path):
+    ctx, gate = make_ctx(large_paste_queue=0), tmp_path / "gate"
+    os.mkfifo(gate)
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(isolate.call, ctx, BIG, Path.read_text, gate)
+        with gate.open("w") as opened:
+            with pytest.raises(Unavailable, match="Too many"):
+                isolate.call(ctx, BIG, abs, -1)
+            assert reading.diagnose(ctx, STRANGER, collision()).findings
+            opened.write("done")
+        assert first.result() == "done"
+
+
+def test_a_child_ends_with_its_parent():
+    work = "import sys, time; print('working', file=sys.stderr, flush=True); time.sleep(600)"
+    code = f"from app.services import offload; offload._in_child(exec, ({work!r},))"
+    with subprocess.Popen([sys.executable, "-I", "-c", code], stderr=subprocess.PIPE, text=True) as parent:
+        assert parent.stderr.readline() == "working\n"
+        parent.kill()
+        # The child shares this pipe, which ends only when both have.
+        assert parent.communicate(timeout=60)[1] == ""
