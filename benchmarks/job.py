@@ -18,7 +18,7 @@ from statistics import median
 from typing import cast
 
 from benchmarks.serving import Connection, encode, serving
-from worker.guests import pocl_cpu
+from worker.sandbox.compilers import pocl_cpu
 
 TARGET = "pocl-3.0"
 GOAL = 1.5

@@ -11,10 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from worker.pool import Pool
+from worker.build.pool import Pool
+from worker.build.session import Session
 from worker.program import Program
 from worker.reducer import reduce
-from worker.session import Session
 from worker.settings import WorkerSettings
 from worker.targets.discovery import discover
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from worker.assembly import assemble
+from worker.build.runner import Runner
 from worker.model import Job, JobResult, Progress, Reproduction, Request, Target
-from worker.planning import follow_ups, plan
-from worker.runner import Runner
+from worker.plan.jobs import follow_ups, plan
+from worker.plan.result import assemble
 
 _MAX_THREADS = 8
 

@@ -11,7 +11,7 @@ from typing import Literal
 from app import __version__
 from app.classifiers.model import Diagnosis, Platform
 from worker.program import Program
-from worker.records import Record, dump
+from worker.serialize import Record, dump
 
 State = Literal["queued", "running", "done", "failed"]
 Verdict = Literal["reproduced", "fails", "builds", "crashed", "timeout", "unavailable"]
@@ -64,7 +64,7 @@ class Target(Record):
 
 @dataclass(frozen=True, slots=True)
 class Request(Record):
-    """What one report asks to have built. `worker.planning.prepare` makes it."""
+    """What one report asks to have built. `worker.plan.jobs.prepare` makes it."""
 
     program: Program
     reported: Diagnosis | None = None

@@ -24,11 +24,11 @@ from app.cli.errors import CommandError
 from app.cli.reproduction_text import render
 from app.cli.terminal import write
 from app.settings import from_env
-from worker import headers
+from worker.build.runner import Runner
 from worker.local import reproduce
 from worker.model import Progress, Reproduction, Request, Target
-from worker.planning import plan, prepare
-from worker.runner import Runner
+from worker.plan import headers
+from worker.plan.jobs import plan, prepare
 from worker.settings import WorkerSettings
 from worker.targets.discovery import matches
 

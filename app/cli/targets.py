@@ -6,7 +6,7 @@ import sys
 
 from app.cli.terminal import Page, write
 from app.settings import from_env
-from worker.runner import Runner
+from worker.build.runner import Runner
 from worker.settings import WorkerSettings
 
 

@@ -9,8 +9,8 @@ from app.classifiers import CatalogError, load_catalog
 from app.cli.errors import CommandError
 from app.server import logs
 from app.settings import from_env, variable
-from worker.carrier import address
-from worker.runner import Runner
+from worker.build.runner import Runner
+from worker.queue import address
 from worker.settings import WorkerSettings
 
 
@@ -34,8 +34,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check(url: str) -> int:
-    from worker.carrier.broker import BrokerError
-    from worker.carrier.consumer import is_announced
+    from worker.queue.broker import BrokerError
+    from worker.queue.celery_worker import is_announced
 
     try:
         announced = is_announced(url)
@@ -47,7 +47,7 @@ def _check(url: str) -> int:
 
 
 def _work(url: str, slots: int) -> int:
-    from worker.carrier.consumer import consume, refusal
+    from worker.queue.celery_worker import consume, refusal
 
     logs.configure()
     settings, folder = from_env(WorkerSettings), os.environ.get(variable("families_dir"), "").strip()

@@ -14,10 +14,10 @@ from pathlib import Path
 import pytest
 
 from app.classifiers.model import Device, Platform
+from worker.build.pool import Pool
+from worker.build.session import Session
 from worker.model import DEVICE_TARGET
-from worker.pool import Pool
 from worker.sandbox import support
-from worker.session import Session
 from worker.settings import WorkerSettings
 from worker.targets.discovery import discover, matches
 

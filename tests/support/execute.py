@@ -43,7 +43,7 @@ def _serve():
     import numpy
     import pyopencl as cl
 
-    from worker.guests import pocl_cpu
+    from worker.sandbox.compilers import pocl_cpu
 
     context = cl.Context(cl.get_platforms()[0].get_devices())
     pocl_cpu.name_if_unknown(context.devices[0])

@@ -15,8 +15,8 @@ from app.services.reproductions.signals import Hub
 from app.store.ledger_schema import open_jobs
 from app.store.types import now
 from tests.support.broker import until
-from worker.carrier.model import CarrierError, Event, Fleet, Ticket
 from worker.model import Job, JobResult, Target
+from worker.queue.messages import CarrierError, Event, Fleet, Ticket
 
 ALPHA = Target("alpha", "pocl", False, "Alpha", build="1")
 BETA = Target("beta", "rusticl", False, "Beta", build="1")

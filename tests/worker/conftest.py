@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.compilers import toolchain
-from worker.runner import Runner
+from worker.build.runner import Runner
 
 
 @pytest.fixture(scope="session")

@@ -10,9 +10,9 @@ from app.classifiers import diagnose
 from app.cli import main
 from tests.support import needs
 from tests.support.compilers import toolchain
-from worker.assembly import deciding_build
 from worker.local import reproduce
-from worker.planning import prepare
+from worker.plan.jobs import prepare
+from worker.plan.result import deciding_build
 
 GOOD = "__kernel void k(__global int *a) { a[0] = 1; }\n"
 NESTED_LOCAL = """__kernel void k(__global float *a) {

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
-from worker.fixers.moving import open_with
-from worker.fixers.proposal import Proposal, listed
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.moving import open_with
+from worker.fixers.engine.proposal import Proposal, listed
 from worker.fixers.spaces import set_space
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import Edit, remove, replace, wrap

@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
-from worker.fixers.proposal import Proposal
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal
 from worker.syntax.edits import Edit
 from worker.syntax.tokens import tokenize
 from worker.syntax.words import File

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from worker.fixers.case import Case
-from worker.fixers.proposal import Proposal
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import replace
 from worker.syntax.language import BITS, FLOATS, STATEMENTS, integer

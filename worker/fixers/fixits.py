@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from worker.fixers.case import Case
-from worker.fixers.proposal import Proposal
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal
 from worker.syntax.edits import Edit, after, before, remove, replace
 from worker.syntax.words import Word
 

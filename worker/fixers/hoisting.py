@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
-from worker.fixers.moving import macro_values, open_with, place, take_out
-from worker.fixers.proposal import Proposal, listed
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.moving import macro_values, open_with, place, take_out
+from worker.fixers.engine.proposal import Proposal, listed
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import Edit, after, before, edited, line_break, remove, replace
 from worker.syntax.language import ASSIGNMENTS

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.moving import differ, macro_values, open_with, place
+from worker.fixers.engine.proposal import Proposal, listed
 from worker.fixers.hoisting import MISPLACED, appears_besides, caller_bodies, captured, outermost_statement
-from worker.fixers.moving import differ, macro_values, open_with, place
-from worker.fixers.proposal import Proposal, listed
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import edited, remove, replace
 from worker.syntax.tree import Tree

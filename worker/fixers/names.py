@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
-from worker.fixers.proposal import Proposal
-from worker.fixers.types import read_type, types_of
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal
+from worker.fixers.engine.types import read_type, types_of
 from worker.syntax.declarations import Declaration, is_record
 from worker.syntax.edits import remove, replace
 from worker.syntax.language import ASSIGNMENTS, KERNEL, QUALIFIERS, STATEMENTS, TAGS, TYPES

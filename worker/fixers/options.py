@@ -4,9 +4,9 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal
 from worker.fixers.names import rename_macro
-from worker.fixers.proposal import Proposal
 from worker.program import Program
 from worker.syntax.edits import prepend
 from worker.syntax.options import Option, replace_option, split_options

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from worker.fixers.case import Case
-from worker.fixers.proposal import Proposal, listed
-from worker.fixers.types import Type, types_of
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal, listed
+from worker.fixers.engine.types import Type, types_of
 from worker.syntax.edits import Edit, after, before, replace, wrap
 from worker.syntax.language import BITS, integer, is_double
 from worker.syntax.tree import Tree

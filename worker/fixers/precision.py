@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
-from worker.fixers.proposal import Proposal, listed
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal, listed
 from worker.program import Program
 from worker.syntax.declarations import Declaration, statement_end
 from worker.syntax.edits import Edit, after, apply, before, prepend, remove, replace

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.moving import macro_values, open_with
+from worker.fixers.engine.proposal import Proposal, listed
 from worker.fixers.hoisting import hoist_to_program_scope
-from worker.fixers.moving import macro_values, open_with
-from worker.fixers.proposal import Proposal, listed
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import Edit, after, before, edited, remove, replace
 from worker.syntax.language import ASSIGNMENTS, SPACES

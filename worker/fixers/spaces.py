@@ -8,10 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal, listed
+from worker.fixers.engine.types import pointer_space, types_of
 from worker.fixers.hoisting import split_declaration
-from worker.fixers.proposal import Proposal, listed
-from worker.fixers.types import pointer_space, types_of
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import Edit, after, before, edited, remove, replace
 from worker.syntax.language import KERNEL, TAGS

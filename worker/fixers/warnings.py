@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from worker.fixers.case import Case
-from worker.fixers.proposal import Proposal, listed
+from worker.fixers.engine.case import Case
+from worker.fixers.engine.proposal import Proposal, listed
 from worker.syntax.edits import Edit, after, before, wrap
 from worker.syntax.language import ASSIGNMENTS
 from worker.syntax.options import replace_option, split_options

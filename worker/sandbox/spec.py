@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from worker.records import Record
+from worker.serialize import Record
 
 MIB = 1 << 20
 

@@ -53,12 +53,12 @@ def environment(installation: Installation) -> dict[str, str]:
 
 
 def toolchain(installation: Installation, path: str, device: dict[str, Any]) -> Toolchain:
-    """The target for one device of the driver at `path`, as `worker.guests.driver.describe` gives it."""
+    """The target for one device of the driver at `path`, as `worker.sandbox.compilers.driver.describe` gives it."""
     target = _target(device, path)
     on_cpu = device["cpu"]
     links = target.driver == "pocl" and on_cpu
     spec = Spec(
-        guest="worker.guests.driver",
+        guest="worker.sandbox.compilers.driver",
         config={"platform": device["place"][0], "device": device["place"][1], "links": links},
         environment=environment(installation),
         readable=(*SYSTEM_PATHS, *_HARDWARE_FACTS, *_own_paths(path), *installation.readable),

@@ -46,7 +46,9 @@ def toolchains() -> list[Toolchain]:
         return []
     path = os.path.realpath(found)
     clang = Path(found).name
-    spec = Spec("worker.guests.clang", {"path": path}, base_environment(), (*SYSTEM_PATHS, *paths_around(path)))
+    spec = Spec(
+        "worker.sandbox.compilers.clang", {"path": path}, base_environment(), (*SYSTEM_PATHS, *paths_around(path))
+    )
     targets = [
         Target(
             DEVICE_TARGET, "other", True, "The reporter's device", f"{clang} with its clinfo's features", stamp(path)

@@ -12,15 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from app import __version__
-from worker import guests
 from worker.model import digest
-from worker.sandbox import folders
+from worker.sandbox import compilers, folders
 from worker.targets import drivers
 from worker.targets.config import Installation
 from worker.targets.toolchain import stamp
 
 _SECONDS = 60
-_ASKER = str(Path(guests.__file__).with_name("driver.py"))
+_ASKER = str(Path(compilers.__file__).with_name("driver.py"))
 _MAX_REMEMBERED = 64
 
 Answer = dict[str, Any]
@@ -52,7 +51,7 @@ def _ask(installation: Installation) -> Answer:
     with tempfile.TemporaryDirectory(prefix=folders.PREFIX) as folder:
         try:
             done = subprocess.run(
-                [sys.executable, "-I", "-m", "worker.guests.driver"],
+                [sys.executable, "-I", "-m", "worker.sandbox.compilers.driver"],
                 env=drivers.environment(installation),
                 cwd=folder,
                 stdin=subprocess.DEVNULL,

@@ -8,7 +8,7 @@ from app import classifiers
 from app.classifiers import Catalog, Segment
 from app.classifiers.model import Diagnosis
 from worker.model import Request
-from worker.planning import prepare
+from worker.plan.jobs import prepare
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, check_
 from app.classifiers.text import redact
 from app.services.errors import Invalid, TooLarge
 from app.store.types import storable
-from worker.headers import check_headers
+from worker.plan.headers import check_headers
 
 MAX_TITLE = 300
 MAX_PROJECT = 200

@@ -5,9 +5,9 @@ from pathlib import Path
 from app.services.context import Context
 from app.services.reproductions.settings import QueueSettings
 from app.settings import variables
-from worker.carrier import address
-from worker.carrier.embedded import EmbeddedCarrier, NoCarrier, Setup
-from worker.carrier.model import Carrier, Listener
+from worker.queue import address
+from worker.queue.embedded import EmbeddedCarrier, NoCarrier, Setup
+from worker.queue.messages import Carrier, Listener
 from worker.settings import WorkerSettings
 
 TURNED_OFF = "Reproduction is turned off on this site."
@@ -21,7 +21,7 @@ def open_carrier(ctx: Context, listener: Listener) -> Carrier:
     if not settings.broker_url:
         return EmbeddedCarrier(embedded_setup(ctx), listener)
     address.require(settings.broker_url)
-    from worker.carrier.remote import RemoteCarrier  # Celery is an extra.
+    from worker.queue.celery_client import RemoteCarrier
 
     return RemoteCarrier(settings.broker_url, listener)
 

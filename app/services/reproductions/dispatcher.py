@@ -17,8 +17,8 @@ from app.services.reproductions.settings import QueueSettings
 from app.services.reproductions.signals import Hub
 from app.store import jobs
 from app.store.types import now
-from worker.carrier.model import Carrier, CarrierError, Event, Fleet
 from worker.model import JobResult
+from worker.queue.messages import Carrier, CarrierError, Event, Fleet
 
 log = logging.getLogger(__name__)
 

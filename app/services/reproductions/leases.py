@@ -14,8 +14,8 @@ from app.services.reproductions.settings import QueueSettings
 from app.store import jobs, ledger
 from app.store.ledger import Record
 from app.store.types import now
-from worker.carrier.model import OTHER_BUILD, Event, Ticket
 from worker.model import JobResult, Progress, Verdict
+from worker.queue.messages import OTHER_BUILD, Event, Ticket
 
 log = logging.getLogger(__name__)
 

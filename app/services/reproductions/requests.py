@@ -28,7 +28,7 @@ def enqueue(
     submitter: str,
     replace: bool = False,
 ) -> ReproductionView | None:
-    """Queue what `worker.planning.prepare` made of a report, inside the transaction that stores the report.
+    """Queue what `worker.plan.jobs.prepare` made of a report, inside the transaction that stores the report.
 
     A new report with nothing to build costs no query. With `replace`, the report's earlier jobs are superseded:
     whatever their workers still send is dropped.

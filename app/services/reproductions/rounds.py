@@ -13,9 +13,9 @@ from app.services.context import Context
 from app.services.reproductions.signals import Hub
 from app.store import jobs, ledger
 from app.store.ledger import Record
-from worker import planning
-from worker.assembly import assemble, deciding_build
 from worker.model import Job, JobResult, Reproduction, Request, Target, digest
+from worker.plan import jobs as planning
+from worker.plan.result import assemble, deciding_build
 
 log = logging.getLogger(__name__)
 

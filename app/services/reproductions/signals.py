@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from app.services.context import Context
-from worker.carrier.model import Carrier, Event
+from worker.queue.messages import Carrier, Event
 
 Subscriber = Callable[[Connection, str], object]
 

@@ -11,9 +11,9 @@ from app.services.reproductions.signals import Hub
 from app.settings import SettingsError
 from app.store import jobs
 from app.store.types import now
-from worker.carrier import address
-from worker.carrier.model import Fleet
 from worker.model import Target
+from worker.queue import address
+from worker.queue.messages import Fleet
 
 LOOK_SECONDS = 120
 STALE_SECONDS = 3600
@@ -107,7 +107,7 @@ def _broker_checks(url: str) -> list[Check]:
         address.require(url)
     except SettingsError as error:
         return [Check("broker", False, str(error))]
-    from worker.carrier.broker import Broker, BrokerError, fleet_of  # Celery is an extra.
+    from worker.queue.broker import Broker, BrokerError, fleet_of
 
     broker = Broker(url)
     try:

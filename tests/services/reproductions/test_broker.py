@@ -20,11 +20,11 @@ from tests.support.broker import PASSWORD, BrokerServer, until, worker
 from tests.support.compilers import toolchain
 from tests.support.ledger import ALPHA, BETA, descendants, ended, kernel, living, slow_kernel
 from tests.support.needs import CLTRIAGE
-from worker.carrier.address import redis_url, require
-from worker.carrier.model import Ticket
+from worker.queue.address import redis_url, require
+from worker.queue.messages import Ticket
 
-wire = pytest.importorskip("worker.carrier.broker", reason="needs the celery extra")
-remote = pytest.importorskip("worker.carrier.remote", reason="needs the celery extra")
+wire = pytest.importorskip("worker.queue.broker", reason="needs the celery extra")
+remote = pytest.importorskip("worker.queue.celery_client", reason="needs the celery extra")
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def worker_process():
     [pid] = [
         pid
         for pid in living(descendants(os.getpid()))
-        if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(b"worker.carrier.child\0")
+        if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(b"worker.queue.child\0")
     ]
     return pid
 

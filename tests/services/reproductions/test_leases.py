@@ -11,7 +11,7 @@ from app.services.reproductions import dispatcher, leases
 from app.settings import SettingsError
 from app.store.ledger_schema import open_jobs
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
-from worker.carrier.model import CarrierError
+from worker.queue.messages import CarrierError
 
 
 def verdicts(desk, report):

@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.compilers import toolchain
 from tests.support.ledger import ALPHA, BUILDS, FAILS, Desk, kernel
-from worker.carrier.shift import perform
+from worker.build.runner import Runner
 from worker.model import JobResult
-from worker.runner import Runner
+from worker.queue.heartbeat import perform
 from worker.settings import WorkerSettings
 
 FIRST = {"source": kernel(), "options": "-DN=1", "headers": {"a.h": "1"}, "project": "one", "text": FAILS.log}

@@ -1,0 +1,192 @@
+"""Try the fixers' proposals in turn, error by error, until the program builds."""
+
+import logging
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from worker.fixers import (
+    arguments,
+    corruption,
+    decimal_commas,
+    fixits,
+    hoisting,
+    linkage,
+    local_macros,
+    names,
+    options,
+    overloads,
+    precision,
+    program_scope,
+    spaces,
+    warnings,
+)
+from worker.fixers.engine.case import Budget, Case, Error, ExhaustedError, identify
+from worker.fixers.engine.diffs import diff
+from worker.fixers.engine.proposal import Proposal
+from worker.program import Compiler, Outcome, Program
+from worker.syntax.edits import apply
+from worker.syntax.options import split_options
+from worker.syntax.tree import is_too_dense
+
+MOST_BUILDS = 150
+MOST_SECONDS = 60.0
+MOST_STEPS = 40
+MOST_MENDS = 3
+
+_BUILDS_FOR_AN_ALTERNATIVE = 12
+
+FIXERS: tuple[Callable[[Case], Iterator[Proposal]], ...] = (
+    options.rejected_option,
+    linkage.unresolved_inline,
+    corruption.damaged_text,
+    decimal_commas.decimal_commas,
+    names.macro_over_a_name,
+    names.macro_named_like_a_builtin,
+    names.reserved_word,
+    names.redefined_builtin,
+    precision.missing_extension,
+    hoisting.misplaced_local,
+    local_macros.local_in_a_macro,
+    program_scope.constant_variables,
+    linkage.storage_classes,
+    arguments.kernel_signature,
+    spaces.mismatched_spaces,
+    overloads.unresolved_overloads,
+    options.newer_version,
+    fixits.suggested_edits,
+    warnings.warning_as_error,
+)
+"""Each looks at the first error and proposes nothing unless that is its kind. The likelier cause comes first."""
+
+_SEVERAL_STEPS = {
+    "address-space-mismatch": "Declare each pointer in the address space that it points into",
+    "builtin-overload-mismatch": "Give the arguments of builtins matching types",
+    "local-variable-scope": "Move the misplaced declarations to an outer scope",
+    "program-scope-variable": "Put the read-only variables in `__constant` memory",
+    "storage-class-unsupported": "Leave out the storage classes",
+}
+"""One title for a family whose steps would each say much the same."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Mend:
+    """A changed program that built on the compiler where the original failed. Backticks mark code."""
+
+    title: str
+    families: list[str]
+    program: Program
+    diff: str
+    caveat: str | None = None
+
+
+def mend(program: Program, failed: Outcome, compiler: Compiler, *, deadline: float | None = None) -> list[Mend]:
+    """Different ways to make the program build, the best first. `deadline` is a `time.monotonic()` value."""
+    if failed.state != "failed" or is_too_dense(program):
+        return []
+    limit = time.monotonic() + MOST_SECONDS
+    budget = Budget(compiler, MOST_BUILDS, limit if deadline is None else min(limit, deadline))
+    search, found = _Search(budget, {identify(program)}), []
+    with suppress(ExhaustedError):
+        for steps, mended in islice(search.from_each_first_step(Case(program, failed, budget)), MOST_MENDS):
+            found.append((steps, mended))
+            budget.builds = min(budget.builds, _BUILDS_FOR_AN_ALTERNATIVE)
+    return [
+        _describe(steps, program, mended)
+        for steps, mended in found
+        if not any(_is_detour(steps, other) for other, _ in found)
+    ]
+
+
+def _is_detour(steps: tuple[Proposal, ...], other: tuple[Proposal, ...]) -> bool:
+    """Whether a fix does all that another does, and more."""
+    has_more_steps = {step.title for step in steps} > {step.title for step in other}
+    has_more_families = {step.family for step in steps} > {step.family for step in other}
+    return has_more_steps or (has_more_families and steps[0].family == "cl-std-unsupported")
+
+
+@dataclass(slots=True)
+class _Search:
+    """Depth first: a step is taken if it removes the first error, and taken back if the rest can't be mended."""
+
+    budget: Budget
+    seen: set[int]
+
+    def from_each_first_step(
+        self, case: Case, steps: tuple[Proposal, ...] = ()
+    ) -> Iterator[tuple[tuple[Proposal, ...], Program]]:
+        made = {step.choice for step in steps if step.choice}
+        for proposal in _proposals(case):
+            program = _applied(case.program, proposal)
+            if proposal.choice in made or identify(program) in self.seen:
+                continue
+            self.seen.add(identify(program))
+            following = Case(program, self.budget.build(program), self.budget)
+            taken = (*steps, replace(proposal, edits=[]))
+            if following.outcome.state == "built":
+                found = (taken, program)
+            elif len(taken) < MOST_STEPS and _is_progress(case, following):
+                case.forget()
+                found = next(self.from_each_first_step(following, taken), ((), program))
+            else:
+                continue
+            if found[0]:
+                made.add(proposal.choice or "")
+                yield found
+
+
+def _proposals(case: Case) -> Iterator[Proposal]:
+    for fixer in FIXERS:
+        case.compiler.check()
+        try:
+            yield from fixer(case)
+        except ExhaustedError:
+            raise
+        except Exception:
+            # The build's verdict and the other fixers' work are worth more than this traceback.
+            _log.exception("The fixer %s failed", fixer.__name__)
+
+
+def _applied(program: Program, proposal: Proposal) -> Program:
+    changed = apply(program, proposal.edits)
+    if proposal.options is not None:
+        return replace(changed, options=proposal.options)
+    # A blank in a macro's value would split its option in two.
+    return changed if len(split_options(changed.options)) == len(split_options(program.options)) else program
+
+
+def _is_progress(case: Case, following: Case) -> bool:
+    if following.outcome.state != "failed":
+        return False
+    key = _key(case.first)
+    if not case.first.file:  # The next option may be refused in the very same words.
+        return case.program.options != following.program.options or key != _key(following.first)
+    if case.truncated and following.first.offset > case.first.offset:
+        return True
+    return Counter(map(_key, following.errors))[key] < Counter(map(_key, case.errors))[key]
+
+
+def _key(error: Error) -> tuple[str, ...]:
+    """What stays the same while edits elsewhere move an error about."""
+    return (re.sub(r"version [\d.]+", "", error.text), *(word.text for word in error.on_line))
+
+
+def _describe(steps: tuple[Proposal, ...], original: Program, mended: Program) -> Mend:
+    by_family: dict[str, dict[str, None]] = {}
+    for step in steps:
+        by_family.setdefault(step.family, {})[step.title] = None
+    first, *rest = (
+        title
+        for family, titles in by_family.items()
+        for title in ([_SEVERAL_STEPS[family]] if len(titles) > 1 and family in _SEVERAL_STEPS else titles)
+    )
+    parts = [first, *(title[0].lower() + title[1:] for title in rest[:3])]
+    parts += [f"and {len(rest) - 3} more"] * (len(rest) > 3)
+    caveat = " ".join(dict.fromkeys(step.caveat for step in steps if step.caveat))
+    return Mend("; ".join(parts), list(by_family), mended, diff(original, mended), caveat or None)

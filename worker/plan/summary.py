@@ -1,0 +1,109 @@
+"""The verdict in words, and what else a reader of a reproduction should know."""
+
+from collections.abc import Sequence
+
+from worker.build import allowed_options
+from worker.model import DRIVER_NAMES, Build, Request
+
+_NOT_OFFERED = "it needs something that none of these compilers offers"
+# Failing everywhere shows that the kernel is wrong, except with these families.
+_OTHER_CAUSES = {
+    "include-not-found": "a header that it includes was not supplied",
+    "invalid-build-option": "none of these compilers takes its build options",
+    "warnings-as-errors": "`-Werror` turns its warnings into errors",
+    "compiler-crash": "the compilers break down on it",
+} | dict.fromkeys(
+    ("extension-missing", "inline-asm-unsupported", "cl-std-unsupported", "fp64-unsupported", "fp16-unsupported"),
+    _NOT_OFFERED,
+)
+_MAX_NAMED = 3
+_MAX_WITHHELD = 8
+
+
+def summary(request: Request, builds: Sequence[Build]) -> str:
+    """One to three sentences on a first round that has ended."""
+    failing = [build for build in builds if build.verdict in ("reproduced", "fails")]
+    passing = [build for build in builds if build.verdict == "builds"]
+    crashed, slow = ([build for build in builds if build.verdict == verdict] for verdict in ("crashed", "timeout"))
+    if not (failing or passing or crashed or slow):
+        return "The kernel was not built: no compiler could be run."
+    sentences = [
+        _overall(failing, passing, probe=request.origin == "probe", whole=not (crashed or slow)),
+        _compared(request, failing, passing),
+        f"{_names(crashed)} crashed or reached a limit." if crashed else "",
+        f"{_names(slow)} ran out of time." if slow else "",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def untested(request: Request, builds: Sequence[Build]) -> str | None:
+    """Says so if the reporter's compiler is known and was not run."""
+    if request.driver is None:
+        return None
+    theirs = [build for build in builds if build.driver == request.driver and build.verdict != "unavailable"]
+    if request.driver != "other" and any(not build.emulated for build in theirs):
+        return None
+    name = f" ({DRIVER_NAMES[request.driver]})" if request.driver in DRIVER_NAMES else ""
+    emulated = ", only on an emulation of it" if any(build.emulated for build in theirs) else ""
+    confirmed = any(build.verdict == "reproduced" for build in theirs)
+    stands = " The diagnosis from your log stands." if request.reported and not confirmed else ""
+    return f"Not tested on your compiler{name}{emulated}.{stands}"
+
+
+def notes(request: Request) -> list[str]:
+    """How what was built differs from what the reporter built."""
+    found = []
+    if request.origin == "probe":
+        found.append(
+            "This is a probe: a small kernel made from the log alone. It can repeat the failure but proves no fix; "
+            "add the kernel for that."
+        )
+    if request.origin == "log":
+        found.append("The kernel was taken from the source that the log prints.")
+    if withheld := allowed_options.check(request.program.options).withheld:
+        shown = ", ".join(f"`{option[:80].replace('`', ' ')}`" for option in withheld[:_MAX_WITHHELD])
+        more = f" and {len(withheld) - _MAX_WITHHELD} more" if len(withheld) > _MAX_WITHHELD else ""
+        found.append(f"Built without {shown}{more}: options that reach files or other programs are not passed on.")
+    return found
+
+
+def _overall(failing: Sequence[Build], passing: Sequence[Build], *, probe: bool, whole: bool) -> str:
+    fails, builds = ("The probe fails", "The probe builds") if probe else ("Fails", "Builds")
+    if failing and passing:
+        if len(failing) <= max(_MAX_NAMED, len(passing)):
+            return f"{fails} only on {_names(failing)}: a portability problem."
+        return f"{builds} only on {_names(passing)}: a portability problem."
+    verb, group = (fails, failing) if failing else (builds, passing)
+    if not group:
+        return ""
+    if not whole:
+        return f"{verb} on {_names(group)}."
+    if len(group) == 1:
+        return f"{verb} on {_names(group)}, the only compiler tried."
+    if passing:
+        return f"{verb} on all {len(group)} compilers tried."
+    return f"{verb} everywhere." if probe else f"{verb} everywhere: {_cause(failing)}."
+
+
+def _cause(failing: Sequence[Build]) -> str:
+    causes = {_OTHER_CAUSES.get(build.family or "") for build in failing}
+    return "the kernel is wrong" if None in causes else str(causes.pop()) if len(causes) == 1 else _NOT_OFFERED
+
+
+def _compared(request: Request, failing: Sequence[Build], passing: Sequence[Build]) -> str:
+    """Whether the failures are the reported one."""
+    same = [build for build in failing if build.verdict == "reproduced"]
+    if not request.reported or not (failing or passing):
+        return ""
+    if not same:
+        return "That is not the failure you reported." if failing else "The failure you reported did not appear."
+    if len(same) == len(failing):
+        return "That is the failure you reported."
+    return f"The failure you reported appears on {_names(same)}."
+
+
+def _names(builds: Sequence[Build]) -> str:
+    names = [f"{build.name} (emulated)" if build.emulated else build.name for build in builds]
+    if len(names) > _MAX_NAMED + 1:
+        names[_MAX_NAMED:] = [f"{len(names) - _MAX_NAMED} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
