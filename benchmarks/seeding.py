@@ -19,7 +19,7 @@ from app.services.issues import grouping, scopes
 from app.services.reports import submit
 from app.services.reports.inputs import Submission
 from app.store.records import ReportRecord, values
-from app.store.schema import report_contents, reports
+from app.store.schema.core import report_contents, reports
 from app.store.types import SafeText, now
 
 _BATCH = 500

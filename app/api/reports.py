@@ -15,7 +15,7 @@ from app.api import inputs, outputs
 from app.api.routing import PREFIX, api_router, shown
 from app.classifiers.model import Diagnosis
 from app.http.dependencies import Ctx, Who
-from app.http.visit import base_url
+from app.http.request_state import base_url
 from app.services import bot, reproductions
 from app.services.access import Caller
 from app.services.curation import review

@@ -11,7 +11,7 @@ from app.api import payloads
 from app.api.inputs import Paste
 from app.api.outputs import Output
 from app.http.problems import Problem
-from app.http.visit import base_url
+from app.http.request_state import base_url
 
 PREFIX = "/api/v1"
 QUERY_FIELDS = ("options", "title", "url", "project", "private")

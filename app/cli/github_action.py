@@ -11,13 +11,13 @@ from app.classifiers import load_catalog
 from app.cli.errors import CommandError
 from app.settings import from_env
 from app.trackers import payloads
+from app.trackers.comment.markup import printable
 from app.trackers.errors import BadEvent, Gone
 from app.trackers.github import events
 from app.trackers.github.action import Action, Result
 from app.trackers.github.tracker import GitHub
-from app.trackers.markup import printable
 from app.trackers.model import Event, IssueRef
-from app.trackers.patience import Patience
+from app.trackers.retry import Patience
 from app.trackers.settings import TrackerSettings
 
 _LONGEST_WAIT = 300

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from starlette.requests import ClientDisconnect, Request
 
 from app.http.problems import Problem
-from app.http.visit import visit
+from app.http.request_state import visit
 
 MIB = 1024 * 1024
 LARGE = MIB

@@ -7,7 +7,7 @@ from starlette.requests import Request
 
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.http.visit import base_url, visit
+from app.http.request_state import base_url, visit
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 

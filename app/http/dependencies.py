@@ -6,7 +6,7 @@ from fastapi import Depends, Request
 
 from app.http import csrf
 from app.http.forms import Form, read_form
-from app.http.visit import visit
+from app.http.request_state import visit
 from app.services.access import Caller
 from app.services.context import Context
 

@@ -4,7 +4,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from app.http.visit import is_secure, visit
+from app.http.request_state import is_secure, visit
 from app.services import tokens
 
 _DAY = 86400

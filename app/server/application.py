@@ -12,7 +12,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from app import api, web
 from app.api import webhooks
-from app.http.gate import Gate
+from app.http.middleware import Gate
 from app.http.replies import error_reply
 from app.http.settings import HttpSettings
 from app.server import probes

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Insert, bindparam, func, select, union_all
 
 from app.store.database import upsert
 from app.store.records import ReportRecord
-from app.store.schema import issue_counts as counts
+from app.store.schema.core import issue_counts as counts
 
 BREAKDOWNS = ("driver", "driver_version", "device", "version", "os", "project")
 TOP = 10

@@ -10,9 +10,9 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, LargeBinary, Table, exc, func, select
 
-import app.store
+import app.store.schema
 from app.store.database import upsert
-from app.store.schema import issues, metadata, reports
+from app.store.schema.core import issues, metadata, reports
 from app.store.types import Timestamp
 
 Row = dict[str, Any]
@@ -26,7 +26,7 @@ class BadRow(ValueError):
 def tables() -> dict[str, Table]:
     """The tables that a dump holds, each after those that it refers to."""
     # A table joins the metadata when its module is imported.
-    for module in pkgutil.iter_modules(app.store.__path__, "app.store."):
+    for module in pkgutil.iter_modules(app.store.schema.__path__, "app.store.schema."):
         importlib.import_module(module.name)
     return {table.name: table for table in metadata.sorted_tables if not table.info.get("transient")}
 

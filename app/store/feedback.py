@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from app.store.database import upsert
 from app.store.records import ReportRecord, columns, is_id
-from app.store.schema import disputes, issues, remedies, reports, votes
+from app.store.schema.core import disputes, issues, remedies, reports, votes
 from app.store.types import now
 
 Subject = int | str

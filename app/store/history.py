@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, or_, select
 
 from app.store.records import columns, is_id
-from app.store.schema import issue_events as events
-from app.store.schema import issues
+from app.store.schema.core import issue_events as events
+from app.store.schema.core import issues
 from app.store.types import now
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, func, or_, select
 
 from app.store.database import upsert
 from app.store.records import IssueRecord, Key, ReportRecord, columns, is_id, values
-from app.store.schema import fingerprints, issue_samples, issues, report_contents, reports
+from app.store.schema.core import fingerprints, issue_samples, issues, report_contents, reports
 
 FIRST_PRIVATE_ID = 2**40
 """Public issues are numbered from 1. Private ones get random numbers from here on, so they leave no gaps to count."""

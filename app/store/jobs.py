@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, insert, select, update
 
 from app.store.ledger import Record, Values
-from app.store.ledger_schema import open_jobs, open_reproductions
+from app.store.schema.ledger import open_jobs, open_reproductions
 from app.store.types import now
 
 _open, _job = open_reproductions.c, open_jobs.c

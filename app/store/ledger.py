@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
-from app.store.ledger_schema import open_reproductions, reproduction_jobs, reproductions
-from app.store.schema import reports
+from app.store.schema.core import reports
+from app.store.schema.ledger import open_reproductions, reproduction_jobs, reproductions
 
 Record = Row[*tuple[Any, ...]]
 Values = dict[str, Any]

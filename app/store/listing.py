@@ -8,8 +8,8 @@ from sqlalchemy import BigInteger, ColumnElement, Connection, Select, exists, li
 from app.store import search
 from app.store.issues import SELECT
 from app.store.records import IssueRecord
-from app.store.schema import issue_counts as counts
-from app.store.schema import issues
+from app.store.schema.core import issue_counts as counts
+from app.store.schema.core import issues
 
 _FEW = 200
 

@@ -1,4 +1,4 @@
-"""Rows as typed values. Their fields are explained beside the columns, in `app.store.schema`."""
+"""Rows as typed values. Their fields are explained beside the columns, in `app.store.schema.core`."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select, text, tuple_
 
 from app.store.records import Parts, ReportRecord, columns, values
-from app.store.schema import report_contents as contents
-from app.store.schema import reports, submission_keys
+from app.store.schema.core import report_contents as contents
+from app.store.schema.core import reports, submission_keys
 from app.store.types import Timestamp
 
 _SELECT = select(*columns(reports, ReportRecord))

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Integer, column, select, table
 
 from app.store.database import upsert
 from app.store.issues import FIRST_PRIVATE_ID
-from app.store.schema import issue_words, issues
+from app.store.schema.core import issue_words, issues
 
 NEWEST = 200
 """A search ranks this many of the newest matches."""

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from app.store.database import upsert
-from app.store.schema import site
+from app.store.schema.core import site
 
 
 def get(connection: Connection, name: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, text
 
-from app.store.schema import issue_terms
+from app.store.schema.core import issue_terms
 
 NEWEST = 24
 """How many issues are read for one term. This bounds the work, and a term that has more says little anyway."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, select
 
 from app.store.records import columns, values
-from app.store.schema import sessions, tokens
+from app.store.schema.core import sessions, tokens
 from app.store.types import now
 
 

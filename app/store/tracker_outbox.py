@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Text, cast, delete, exists, fu
 
 from app.store.database import upsert
 from app.store.records import columns
-from app.store.tracker_schema import events, holds, outbox, threads
+from app.store.schema.trackers import events, holds, outbox, threads
 from app.store.types import now
 
 _REMEMBERED = timedelta(days=14)

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, insert, select, update
 
 from app.store.records import columns
-from app.store.schema import reports
-from app.store.tracker_schema import threads
+from app.store.schema.core import reports
+from app.store.schema.trackers import threads
 
 _MAX_FOLLOWERS = 20
 

@@ -6,11 +6,11 @@ import logging
 import re
 from collections.abc import Sequence
 
-from app.trackers.commands import Orders
-from app.trackers.comment import OUTDATED, WITHDRAWN, Comment
+from app.trackers.comment.compose import OUTDATED, WITHDRAWN, Comment
+from app.trackers.comment.formats import render
 from app.trackers.errors import TrackerError, Unavailable
-from app.trackers.formats import render
 from app.trackers.model import MARKER, Post, Thread, Tracker
+from app.trackers.posts.commands import Orders
 from app.trackers.project import Project
 
 log = logging.getLogger(__name__)

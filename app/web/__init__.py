@@ -2,12 +2,12 @@
 
 from fastapi import FastAPI
 
-from app.web import account, assets, catalogue, curation, errors, issues, queues, reports, submit
+from app.web import account, assets, catalog, curation, errors, issues, queues, reports, submit
 
 
 def install(app: FastAPI) -> None:
     """Add the pages, their static files and the error page to an application."""
-    for area in (submit, reports, issues, curation, queues, catalogue, account):
+    for area in (submit, reports, issues, curation, queues, catalog, account):
         app.include_router(area.router, include_in_schema=False)
     app.mount(assets.PREFIX, assets.Assets(directory=assets.FOLDER))
     app.state.error_page = errors.error_page

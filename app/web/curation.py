@@ -16,7 +16,7 @@ from app.services.errors import Conflict, Invalid, NotFound
 from app.services.issues import remedies
 from app.services.views import IssueSummary
 from app.web.issues import IssueId, issue_page
-from app.web.naming import issue_named
+from app.web.references import issue_named
 from app.web.rendering import see
 
 router = APIRouter(prefix="/issues/{issue_id}")

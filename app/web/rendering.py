@@ -11,10 +11,10 @@ from app import __version__
 from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError
 from app.http.forms import Form
 from app.http.problems import Problem, from_error
+from app.http.request_state import visit
 from app.http.sessions import set_cookie
-from app.http.visit import visit
 from app.services.errors import ServiceError, Unavailable
-from app.web import words
+from app.web import labels
 from app.web.assets import asset
 from app.web.filters import FILTERS
 
@@ -34,7 +34,7 @@ _templates = Environment(
 )
 _templates.filters.update(FILTERS)
 _templates.globals.update(
-    asset=asset, words=words, version=__version__, MAX_TEXT_BYTES=MAX_TEXT_BYTES, MAX_KERNEL_BYTES=MAX_KERNEL_BYTES
+    asset=asset, words=labels, version=__version__, MAX_TEXT_BYTES=MAX_TEXT_BYTES, MAX_KERNEL_BYTES=MAX_KERNEL_BYTES
 )
 
 

@@ -14,9 +14,9 @@ from app.services.context import Context
 from app.services.curation import merge, review
 from app.services.issues import remedies
 from app.services.reports import queries
-from app.web import naming, ownership, pastes
+from app.web import edit_cookie, pastes, references
 from app.web.answer import arrange
-from app.web.ownership import Holder
+from app.web.edit_cookie import Holder
 from app.web.rendering import REFUSALS, download, render, see
 from worker.model import Reproduction
 
@@ -76,7 +76,7 @@ def set_visibility(request: Request, ctx: Ctx, caller: Holder, report_id: str, f
 def delete(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
     queries.delete(ctx, caller, report_id)
     response = see(request, "/", "The report has been deleted.")
-    ownership.forget(request, response, report_id)
+    edit_cookie.forget(request, response, report_id)
     return response
 
 
@@ -87,7 +87,7 @@ def claim(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Post
     if not (report.can_edit and _TOKEN.fullmatch(token)):
         return _page(request, ctx, caller, report_id, Problem(403, "That is not this report's edit token."))
     response = see(request, report.path, "You can now add to this report or delete it.")
-    ownership.remember(request, response, report.id, token)
+    edit_cookie.remember(request, response, report.id, token)
     return response
 
 
@@ -110,7 +110,7 @@ def wrong(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Post
 def move(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
     require_maintainer(caller)
     try:
-        other = naming.report_named(ctx, caller, form.get("into"), report_id)
+        other = references.report_named(ctx, caller, form.get("into"), report_id)
         issue = merge.mark_duplicate(ctx, caller, report_id, other)
     except REFUSALS as error:
         return _page(request, ctx, caller, report_id, error, form)

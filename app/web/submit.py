@@ -12,7 +12,7 @@ from app.http.problems import Problem
 from app.services import reproductions
 from app.services.context import Context
 from app.services.reports import queries
-from app.web import ownership, pastes
+from app.web import edit_cookie, pastes
 from app.web.examples import EXAMPLES, Example
 from app.web.rendering import REFUSALS, render, see
 
@@ -32,7 +32,7 @@ def submit(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
         return _form_page(request, private=bool(form.get("private")), error=error, form=form)
     response = see(request, report.path, report.notice)
     if report.edit_token:
-        ownership.remember(request, response, report.id, report.edit_token)
+        edit_cookie.remember(request, response, report.id, report.edit_token)
     return response
 
 

@@ -11,8 +11,8 @@ import pytest
 from sqlalchemy import func, select
 
 from app.services.errors import Unavailable
-from app.store.ledger_schema import open_jobs, open_reproductions, reproduction_jobs
-from app.store.schema import issues, reports
+from app.store.schema.core import issues, reports
+from app.store.schema.ledger import open_jobs, open_reproductions, reproduction_jobs
 from tests.support.broker import PASSWORD, BrokerServer, Process, until, worker
 from tests.support.compilers import toolchain
 from tests.support.ledger import descendants, kernel, living, rows, slow_kernel

@@ -13,8 +13,9 @@ from app.services.context import open_context
 from app.services.errors import Unavailable
 from app.settings import SettingsError
 from app.store import database as store
-from app.store import dump, migrate, schema, site
+from app.store import dump, migrate, site
 from app.store.database import after_commit
+from app.store.schema import core
 from tests.support.postgres import free_port
 
 
@@ -22,7 +23,7 @@ def test_the_migrations_build_the_declared_schema(any_ctx):
     dump.tables()
     options = {"include_name": lambda name, *_: not (name or "").startswith("issue_search")}
     with any_ctx.database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), core.metadata) == []
 
 
 def test_the_default_is_a_private_sqlite_file_in_wal_mode(tmp_path):
@@ -116,7 +117,7 @@ def test_a_restarted_server_is_found_again(make_ctx, postgres, postgres_url):
     ctx = make_ctx(database_url=postgres_url.replace("postgresql://", "postgres://"))
     with pytest.raises(Unavailable, match="reached"), ctx.database.write() as connection:
         postgres.stop()
-        connection.execute(select(schema.site))
+        connection.execute(select(core.site))
     with pytest.raises(Unavailable, match="reached"):
         health.database(ctx)
     postgres.start()

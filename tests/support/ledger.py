@@ -12,7 +12,7 @@ from app.services.reports import queries
 from app.services.reports.inputs import Submission
 from app.services.reproductions.dispatcher import Dispatcher
 from app.services.reproductions.signals import Hub
-from app.store.ledger_schema import open_jobs
+from app.store.schema.ledger import open_jobs
 from app.store.types import now
 from tests.support.broker import until
 from worker.model import Job, JobResult, Target

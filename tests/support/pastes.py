@@ -10,8 +10,9 @@ from app.services.admin import export
 from app.services.issues import queries
 from app.services.reports import queries as reports
 from app.services.reports.queries import Submission
-from app.store import counts, schema
+from app.store import counts
 from app.store import reports as stored_reports
+from app.store.schema import core
 
 STRANGER = Caller(client="192.0.2.1")
 MAINTAINER = Caller("maintain", "maintainer", "token")
@@ -82,9 +83,9 @@ def everything(ctx):
 def assert_consistent(ctx):
     """Every redirect, counter and sample agrees with the reports themselves."""
     with ctx.database.snapshot() as connection:
-        rows = {row.id: row for row in connection.execute(select(schema.issues))}
+        rows = {row.id: row for row in connection.execute(select(core.issues))}
         held = stored_reports.batch(connection, "", 10**6)
-        samples = connection.execute(select(schema.issue_samples)).all()
+        samples = connection.execute(select(core.issue_samples)).all()
         counted = {issue_id: counts.of_issue(connection, issue_id) for issue_id in rows}
     for report in held:
         assert report.issue_id == (rows[report.home_id].root_id if report.home_id else None)

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.classifiers.model import Diagnosis, Evidence, Finding, Remedy
-from app.trackers.comment import Briefing, ProvenFix, Trial, compose
-from app.trackers.earlier import Earlier, quiet_link
-from app.trackers.formats import MAX_BYTES, render
-from app.trackers.markup import Listing, Paragraph, Span, prose
-from app.trackers.posts import Paste
+from app.trackers.comment.compose import Briefing, ProvenFix, Trial, compose
+from app.trackers.comment.earlier import Earlier, quiet_link
+from app.trackers.comment.formats import MAX_BYTES, render
+from app.trackers.comment.markup import Listing, Paragraph, Span, prose
+from app.trackers.posts.extract import Paste
 from app.trackers.project import Answer, Project
 from tests.support.bot import HOSTILE, Rendered, assert_harmless
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 from sqlalchemy import update
 
-from app.store.tracker_schema import holds
+from app.store.schema.trackers import holds
 from app.store.types import now
 from tests.support.bot import BARE, QUICK, Site, post
 from tests.support.github_world import Comment

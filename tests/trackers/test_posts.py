@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from app.trackers import attachments, transport
+from app.trackers import transport
 from app.trackers.errors import Unavailable
 from app.trackers.github import hosts
 from app.trackers.model import Author, IssueRef, Post, Thread
-from app.trackers.posts import read_paste
+from app.trackers.posts import attachments
+from app.trackers.posts.extract import read_paste
 from tests.support.bot import BARE, log
 from tests.support.fake_server import Answer
 

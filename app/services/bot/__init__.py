@@ -8,7 +8,7 @@ from app.services.bot.deliveries import Delivery, DeliveryState, check, counts, 
 from app.services.bot.outbox import running
 from app.services.bot.ready import ReadyComment, report_comment
 from app.services.bot.webhooks import receive
-from app.trackers.formats import Format
+from app.trackers.comment.formats import Format
 
 __all__ = [
     "Delivery",

@@ -10,9 +10,9 @@ from app.services.errors import Invalid
 from app.trackers.errors import Gone, NotFound
 from app.trackers.github.tracker import GitHub
 from app.trackers.model import Thread
-from app.trackers.patience import Patience
 from app.trackers.project import Project
 from app.trackers.project_file import fetch_project
+from app.trackers.retry import Patience
 from app.trackers.settings import TrackerSettings
 
 _LONGEST_WAIT = 3700

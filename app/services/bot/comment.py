@@ -9,8 +9,8 @@ from app.services.reports import diagnose, queries
 from app.services.views import ReportView
 from app.store import tracker_threads
 from app.store.tracker_threads import Sibling
-from app.trackers.comment import MAX_EARLIER, Briefing, ProvenFix, Trial
-from app.trackers.earlier import Earlier
+from app.trackers.comment.compose import MAX_EARLIER, Briefing, ProvenFix, Trial
+from app.trackers.comment.earlier import Earlier
 from app.trackers.model import IssueRef
 from app.trackers.project import Answer
 from worker.model import Build, Fix

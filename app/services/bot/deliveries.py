@@ -15,7 +15,7 @@ from app.settings import variable
 from app.store import tracker_outbox, tracker_threads
 from app.store.records import is_id
 from app.store.tracker_outbox import Entry
-from app.trackers import doors
+from app.trackers import registry
 from app.trackers.errors import TrackerError
 from app.trackers.model import TrackerName
 from app.trackers.settings import TrackerSettings
@@ -70,7 +70,7 @@ def counts(ctx: Context) -> dict[str, int]:
 def check(ctx: Context) -> list[tuple[str, bool, str]]:
     """For each tracker that is at least partly set up: its name, whether it works, and the detail."""
     settings = ctx.configured(TrackerSettings)
-    begun = [n for n in doors.TRACKERS if settings.secret(n) or settings.allowed(n) or settings.has_credentials(n)]
+    begun = [n for n in registry.TRACKERS if settings.secret(n) or settings.allowed(n) or settings.has_credentials(n)]
     results: list[tuple[str, bool, str]] = [(name, *_check(settings, name)) for name in begun]
     if failed := counts(ctx)["failed"]:
         results.append(
@@ -88,7 +88,7 @@ def _check(settings: TrackerSettings, name: TrackerName) -> tuple[bool, str]:
     if unset := [setting for setting, value in needs.items() if not value]:
         return False, f"Set {' and '.join(unset)}."
     try:
-        with closing(doors.connect(name, settings)) as tracker:
+        with closing(registry.connect(name, settings)) as tracker:
             who = tracker.check()
     except TrackerError as error:
         return False, str(error)

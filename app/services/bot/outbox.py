@@ -13,10 +13,10 @@ from app.services.context import Context
 from app.store import tracker_outbox, tracker_threads
 from app.store.tracker_outbox import Entry
 from app.store.types import now
-from app.trackers import doors
+from app.trackers import registry
 from app.trackers.errors import NotFound, RateLimited, TrackerError, Unavailable
 from app.trackers.model import TrackerName
-from app.trackers.patience import seconds_to_wait
+from app.trackers.retry import seconds_to_wait
 from app.trackers.settings import TrackerSettings
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ _SHUTDOWN_SECONDS = 5
 def running(ctx: Context) -> Iterator[None]:
     """Answer events, on every tracker that has a webhook secret, for as long as the block lasts."""
     settings, stop = ctx.configured(TrackerSettings), threading.Event()
-    names = [name for name in doors.TRACKERS if settings.secret(name)]
+    names = [name for name in registry.TRACKERS if settings.secret(name)]
     if names:
         reproductions.subscribe(
             ctx,
@@ -62,7 +62,7 @@ class Worker:
         self._name = name
         self._settings = ctx.configured(TrackerSettings)
         self._lease = Lease(ctx, name)
-        self._tracker = doors.connect(name, self._settings, self._lease.before_write)
+        self._tracker = registry.connect(name, self._settings, self._lease.before_write)
 
     def run(self, stop: threading.Event) -> None:
         """Do whatever is due, until told to stop."""

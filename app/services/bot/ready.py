@@ -6,8 +6,8 @@ from app.services.access import Caller
 from app.services.bot.comment import brief
 from app.services.context import Context
 from app.services.reports import queries
-from app.trackers.comment import compose
-from app.trackers.formats import Format, render
+from app.trackers.comment.compose import compose
+from app.trackers.comment.formats import Format, render
 
 
 @dataclass(frozen=True, slots=True)

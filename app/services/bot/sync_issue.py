@@ -18,12 +18,12 @@ from app.services.reports import queries
 from app.store import tracker_outbox, tracker_threads
 from app.store.tracker_outbox import Entry
 from app.store.tracker_threads import ThreadRecord
-from app.trackers.commands import Command, Orders, read_orders
-from app.trackers.comment import Briefing, Comment, compose
-from app.trackers.earlier import neighbour
+from app.trackers.comment.compose import Briefing, Comment, compose
+from app.trackers.comment.earlier import neighbour
 from app.trackers.errors import Gone, NotFound, TrackerError
 from app.trackers.model import IssueRef, Thread, Tracker, TrackerName
-from app.trackers.posts import Paste
+from app.trackers.posts.commands import Command, Orders, read_orders
+from app.trackers.posts.extract import Paste
 from app.trackers.project import Project
 from app.trackers.project_file import fetch_project
 from app.trackers.publish import own_comments, publish, wanted_body

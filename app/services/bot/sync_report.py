@@ -12,11 +12,11 @@ from app.services.reports import diagnose, inputs, queries
 from app.services.reports.inputs import Amendment, Patterns, Submission
 from app.store import tracker_threads
 from app.store.tracker_threads import ThreadRecord
-from app.trackers import posts
-from app.trackers.earlier import last_word
-from app.trackers.markup import clip
+from app.trackers.comment.earlier import last_word
+from app.trackers.comment.markup import clip
 from app.trackers.model import Thread, Tracker
-from app.trackers.posts import Paste
+from app.trackers.posts import extract
+from app.trackers.posts.extract import Paste
 from app.trackers.project import Project
 
 BOT = Caller.tracker()
@@ -28,10 +28,10 @@ def file_report(
     """Make, change or delete the issue's report. An issue that shows no failure leaves none of its text behind."""
     with ctx.database.write() as connection:
         record = webhooks.thread_at(connection, thread.ref)
-    made_from = [posts.digest(thread), thread.url, record.private, thread.confidential, project.families]
+    made_from = [extract.digest(thread), thread.url, record.private, thread.confidential, project.families]
     digest = hashlib.sha256(json.dumps(made_from).encode()).hexdigest()
     stale = record.report_id is None or record.digest != digest
-    paste = posts.read_paste(thread, tracker if stale else None, patient=patient)
+    paste = extract.read_paste(thread, tracker if stale else None, patient=patient)
     patterns = Patterns(list(project.families), "cltriage.yml")
     if stale and not _is_report(ctx, thread, paste, patterns):
         forget(ctx, record)

@@ -11,7 +11,7 @@ from app.settings import variable
 from app.store import tracker_outbox, tracker_threads
 from app.store.database import after_commit
 from app.store.tracker_threads import ThreadRecord
-from app.trackers import doors
+from app.trackers import registry
 from app.trackers.errors import BadEvent, BadSignature
 from app.trackers.model import Event, IssueRef, TrackerName
 from app.trackers.settings import TrackerSettings
@@ -24,7 +24,7 @@ def receive(ctx: Context, tracker: TrackerName, headers: Mapping[str, str], body
     if not secret:
         raise Forbidden(f"Deliveries are refused until {variable(f'{tracker}_webhook_secret')} is set.")
     try:
-        event = doors.receive(tracker, headers, body, secret)
+        event = registry.receive(tracker, headers, body, secret)
     except BadSignature as error:
         raise Unauthenticated(str(error)) from None
     except BadEvent as error:
@@ -61,7 +61,7 @@ def wake(ctx: Context, connection: Connection, thread_ids: Iterable[int]) -> Non
 
 def bells(ctx: Context) -> dict[TrackerName, threading.Event]:
     """What each tracker's worker sleeps on. Other processes' workers find the work when they next look."""
-    return {name: threading.Event() for name in doors.TRACKERS}
+    return {name: threading.Event() for name in registry.TRACKERS}
 
 
 def _store(ctx: Context, connection: Connection, event: Event) -> None:

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 from app.classifiers import Catalog, diagnose
 from app.classifiers.model import Diagnosis
-from app.trackers.commands import Orders, read_orders
-from app.trackers.comment import MAX_EARLIER, Briefing, Comment, compose
-from app.trackers.earlier import Earlier, neighbour
+from app.trackers.comment.compose import MAX_EARLIER, Briefing, Comment, compose
+from app.trackers.comment.earlier import Earlier, neighbour
 from app.trackers.errors import Gone, NotFound, TrackerError
 from app.trackers.github.tracker import GitHub
 from app.trackers.model import Event, IssueRef, Thread
-from app.trackers.posts import Paste, read_paste
+from app.trackers.posts.commands import Orders, read_orders
+from app.trackers.posts.extract import Paste, read_paste
 from app.trackers.project import Project
 from app.trackers.project_file import fetch_project
 from app.trackers.publish import marked, own_comments, publish, wanted_body

@@ -7,10 +7,10 @@ from urllib.parse import parse_qs
 from gidgethub import ValidationFailure, sansio
 
 from app.trackers import payloads
-from app.trackers.commands import holds_command
 from app.trackers.errors import BadSignature
 from app.trackers.model import MARKER, Event, IssueRef
 from app.trackers.payloads import optional
+from app.trackers.posts.commands import holds_command
 
 _INVITING = {"opened", "edited", "reopened", "unlocked"}
 _REMOVING = {"deleted", "transferred"}

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from app.trackers import payloads
-from app.trackers.commands import holds_command
 from app.trackers.errors import BadSignature
 from app.trackers.model import MARKER, Event, IssueRef
 from app.trackers.payloads import optional
+from app.trackers.posts.commands import holds_command
 
 _SIGNING_PREFIX = "whsec_"
 

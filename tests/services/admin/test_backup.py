@@ -21,7 +21,7 @@ from app.services.settings import Settings
 from app.store import migrate
 from app.store.database import Database
 from app.store.engines import make_engine
-from app.store.schema import metadata
+from app.store.schema.core import metadata
 from tests.support.databases import DATABASES
 from tests.support.ledger import BUILDS, FAILS, Desk, kernel
 from tests.support.needs import CLTRIAGE

@@ -16,7 +16,8 @@ from app.services.curation import decisions, merge, review, undo
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.issues import queries, remedies
 from app.services.reports import queries as reports
-from app.store import dump, schema
+from app.store import dump
+from app.store.schema import core
 from app.store.types import now
 from tests.support.pastes import (
     KERNEL,
@@ -145,7 +146,7 @@ def test_an_export_is_restored_on_either_database(any_ctx, make_ctx, new_databas
 
 def test_only_sessions_and_what_can_be_rebuilt_stay_out_of_an_export():
     assert {"reports", "reproductions", "issue_events", "tokens"} <= dump.tables().keys()
-    assert {"site", "sessions"} <= schema.metadata.tables.keys() - dump.tables().keys()
+    assert {"site", "sessions"} <= core.metadata.tables.keys() - dump.tables().keys()
 
 
 DAMAGE = {
@@ -198,7 +199,7 @@ def test_retention_deletes_old_reports_and_keeps_decisions(make_ctx, database_ur
     old = [send(ctx, collision(macro)) for macro in "aab"]
     remedies.add(ctx, MAINTAINER, old[0].issue.id, title="Patch it")
     with ctx.database.write() as connection:
-        connection.execute(schema.reports.update().values(updated_at=now() - timedelta(days=31)))
+        connection.execute(core.reports.update().values(updated_at=now() - timedelta(days=31)))
     fresh = send(ctx, collision("b"))
     monkeypatch.setattr(retention, "_BATCH", 2)
     assert retention.sweep(forever) == 0

@@ -13,7 +13,7 @@ from app.services.access import Caller
 from app.services.reports import queries
 from app.services.reports.inputs import Submission
 from app.services.reproductions import dispatcher
-from app.store.ledger_schema import open_jobs
+from app.store.schema.ledger import open_jobs
 from tests.support.broker import until
 from tests.support.compilers import toolchain
 from tests.support.ledger import descendants, ended, kernel, living, slow_kernel, submitter

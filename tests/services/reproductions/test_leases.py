@@ -9,7 +9,7 @@ from app.services import reproductions
 from app.services.errors import Conflict, Unavailable
 from app.services.reproductions import dispatcher, leases
 from app.settings import SettingsError
-from app.store.ledger_schema import open_jobs
+from app.store.schema.ledger import open_jobs
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
 from worker.queue.messages import CarrierError
 

@@ -11,7 +11,7 @@ from app.services.errors import Conflict, Forbidden, Unauthenticated
 from app.services.issues import queries
 from app.services.reports import queries as reports
 from app.services.reports.inputs import Amendment
-from app.store import ledger_schema
+from app.store.schema import ledger
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
 from worker.model import Change, JobResult, Progress
 from worker.program import Program
@@ -50,7 +50,7 @@ def test_results_show_as_they_arrive_and_a_fix_is_tried_on_the_other_targets(any
     desk.answer(check, JobResult("builds", checks={FIX.id: False}))
     done = desk.result(report)
     assert (done.state, done.fixes[0].breaks) == ("done", ["beta"])
-    assert rows(any_ctx, ledger_schema.open_reproductions) == rows(any_ctx, ledger_schema.open_jobs) == 0
+    assert rows(any_ctx, ledger.open_reproductions) == rows(any_ctx, ledger.open_jobs) == 0
 
 
 def test_a_workers_log_diagnoses_and_groups_reports_that_show_no_cause(any_ctx):
@@ -110,7 +110,7 @@ def test_a_deleted_report_leaves_nothing_and_its_late_result_is_dropped(any_ctx)
     [sent] = desk.work()
     reports.delete(any_ctx, submitter(report), report.id)
     assert desk.answer(sent, FAILS) == []
-    assert [rows(any_ctx, getattr(ledger_schema, table)) for table in TABLES] == [0, 0, 0, 0]
+    assert [rows(any_ctx, getattr(ledger, table)) for table in TABLES] == [0, 0, 0, 0]
 
 
 def test_a_reduction_shows_its_progress_and_is_done_once(any_ctx):
@@ -171,8 +171,6 @@ def test_a_fault_in_one_reproduction_ends_it_and_no_other(any_ctx):
 
 
 def test_a_subscriber_that_fails_spoils_nothing(any_ctx):
-    reproductions.subscribe(
-        any_ctx, lambda connection, _: connection.execute(insert(ledger_schema.open_jobs), {"id": None})
-    )
+    reproductions.subscribe(any_ctx, lambda connection, _: connection.execute(insert(ledger.open_jobs), {"id": None}))
     desk = Desk(any_ctx)
     assert desk.result(desk.finish(BUILDS, kernel())).state == "done"

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table
 
-from app.store.schema import TRANSIENT, metadata
+from app.store.schema.core import TRANSIENT, metadata
 from app.store.types import BigId, Json, SafeText, Timestamp
 
 # An issue on a tracker that the bot has heard of.

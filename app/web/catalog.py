@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.classifiers import APPLICATIONS, BINDINGS, STATUSES
 from app.http.dependencies import Ctx, Who
-from app.http.visit import base_url
+from app.http.request_state import base_url
 from app.services import catalog, reproductions
 from app.services.issues import queries
 from app.web import api_reference
@@ -15,7 +15,7 @@ router = APIRouter()
 
 @router.get("/families")
 def all_families(request: Request, ctx: Ctx, caller: Who) -> Response:
-    return render(request, "catalogue/families.html", families=catalog.list_families(ctx, caller))
+    return render(request, "catalog/families.html", families=catalog.list_families(ctx, caller))
 
 
 @router.get("/families/{family_id}")
@@ -23,31 +23,31 @@ def one_family(request: Request, ctx: Ctx, caller: Who, family_id: str) -> Respo
     family = catalog.get(ctx, caller, family_id)
     found = queries.list_issues(ctx, caller, queries.IssueQuery(family=family.id, limit=10))
     statuses = [STATUSES[code] for code in family.statuses if code in STATUSES]
-    return render(request, "catalogue/family.html", family=family, issues=found, statuses=statuses)
+    return render(request, "catalog/family.html", family=family, issues=found, statuses=statuses)
 
 
 @router.get("/statuses")
 def all_statuses(request: Request, ctx: Ctx, caller: Who) -> Response:
-    return render(request, "catalogue/statuses.html", statuses=catalog.list_statuses(ctx, caller))
+    return render(request, "catalog/statuses.html", statuses=catalog.list_statuses(ctx, caller))
 
 
 @router.get("/statuses/{code}")
 def one_status(request: Request, ctx: Ctx, caller: Who, code: str) -> Response:
     status, causes = catalog.status(ctx, caller, code)
-    return render(request, "catalogue/status.html", status=status, families=causes)
+    return render(request, "catalog/status.html", status=status, families=causes)
 
 
 @router.get("/targets")
 def targets(request: Request, ctx: Ctx) -> Response:
-    return render(request, "catalogue/targets.html", fleet=reproductions.targets(ctx))
+    return render(request, "catalog/targets.html", fleet=reproductions.targets(ctx))
 
 
 @router.get("/logs")
 def getting_a_log(request: Request) -> Response:
-    return render(request, "catalogue/logs.html", applications=APPLICATIONS, bindings=BINDINGS)
+    return render(request, "catalog/logs.html", applications=APPLICATIONS, bindings=BINDINGS)
 
 
 @router.get("/docs")
 def api(request: Request) -> Response:
     operations = api_reference.operations(request.app.openapi())
-    return render(request, "catalogue/api.html", operations=operations, site=base_url(request))
+    return render(request, "catalog/api.html", operations=operations, site=base_url(request))

@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.http import csrf, replies, sessions
 from app.http.problems import Problem
 from app.http.ratelimit import RateLimiter, client_key
+from app.http.request_state import SCOPE_KEY, Visit, is_secure
 from app.http.settings import HttpSettings
-from app.http.visit import SCOPE_KEY, Visit, is_secure
 from app.services import access, tokens
 from app.services.context import Context
 from app.services.errors import Unauthenticated

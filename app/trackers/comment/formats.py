@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 from urllib.parse import quote
 
-from app.trackers.markup import Block, Bullets, Folded, Footer, Listing, Paragraph, Span, printable
+from app.trackers.comment.markup import Block, Bullets, Folded, Footer, Listing, Paragraph, Span, printable
 
 Format = Literal["markdown", "jira", "text"]
 

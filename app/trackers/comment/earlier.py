@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 
 from app.classifiers.text import redact
-from app.trackers.commands import holds_command
-from app.trackers.fences import pieces
-from app.trackers.markup import Span, clip
+from app.trackers.comment.markup import Span, clip
 from app.trackers.model import MARKER, Thread
+from app.trackers.posts.commands import holds_command
+from app.trackers.posts.fences import pieces
 
 _GITHUB_ISSUE = re.compile(r"https?://(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/(issues|pull|discussions)/(\d+)", re.I)
 _ISSUE_PATH = re.compile(r"/(?:issues|pull|discussions|merge_requests|work_items|commit)/\w")

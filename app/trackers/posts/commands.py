@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from app.trackers.fences import pieces
 from app.trackers.model import MARKER, Thread, Tracker
+from app.trackers.posts.fences import pieces
 
 _COMMAND = re.compile(
     r"^ {0,3}/cltriage[ \t]+(?:(retry|not-duplicate|wrong|quiet)|duplicate[ \t]+(?:of[ \t]+)?#?(\d{1,9}))(?![\w-])",

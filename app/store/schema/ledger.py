@@ -6,7 +6,7 @@ ended has a small row in `open_reproductions` and `open_jobs` too, so scheduling
 
 from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, Table, text
 
-from app.store.schema import metadata
+from app.store.schema.core import metadata
 from app.store.types import Json, SafeText, Timestamp
 
 _KEYED = text("probe_key IS NOT NULL")

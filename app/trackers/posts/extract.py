@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.classifiers import MAX_KERNEL_BYTES
-from app.trackers.attachments import fetch_attachments
-from app.trackers.fences import Piece, pieces
 from app.trackers.model import MARKER, SIGNATURE, Post, Thread, Tracker
+from app.trackers.posts.attachments import fetch_attachments
+from app.trackers.posts.fences import Piece, pieces
 
 _MAX_POSTS_BYTES = 2 << 20
 _MAX_QUOTES = 10

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from app.classifiers.model import Diagnosis, Evidence, Finding, Remedy
-from app.trackers.earlier import Earlier, quiet_link
-from app.trackers.markup import Block, Bullets, Folded, Footer, Listing, Paragraph, Span, clip, prose
+from app.trackers.comment.earlier import Earlier, quiet_link
+from app.trackers.comment.markup import Block, Bullets, Folded, Footer, Listing, Paragraph, Span, clip, prose
 from app.trackers.model import SIGNATURE
-from app.trackers.posts import Paste
+from app.trackers.posts.extract import Paste
 from app.trackers.project import Answer, Project
 
 MAX_EARLIER = 5

@@ -1,0 +1,1 @@
+"""The bot's comment: what it says, and its three formats."""

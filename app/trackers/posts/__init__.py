@@ -1,0 +1,1 @@
+"""Reading a report and its commands out of an issue's posts."""
