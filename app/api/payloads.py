@@ -9,8 +9,7 @@ from typing import Any
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from app.classifiers import MAX_TEXT_BYTES
-from app.classifiers.text import decode
+from app.classifiers import MAX_TEXT_BYTES, decode
 from app.http.bodies import MIB, read_body
 from app.http.forms import SIZE_ADVICE, Form, FormReader
 from app.http.problems import Problem

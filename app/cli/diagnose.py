@@ -9,8 +9,16 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from app.classifiers import MAX_TEXT_BYTES, CatalogError, Diagnosis, InputError, check_text, diagnose, load_catalog
-from app.classifiers.text import decode
+from app.classifiers import (
+    MAX_TEXT_BYTES,
+    CatalogError,
+    Diagnosis,
+    InputError,
+    check_text,
+    decode,
+    diagnose,
+    load_catalog,
+)
 from app.cli.diagnosis_text import render
 from app.cli.errors import CommandError
 from app.cli.terminal import write

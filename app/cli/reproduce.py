@@ -16,10 +16,10 @@ from app.classifiers import (
     Diagnosis,
     InputError,
     check_text,
+    decode,
     diagnose,
     load_catalog,
 )
-from app.classifiers.text import decode
 from app.cli.errors import CommandError
 from app.cli.reproduction_text import render
 from app.cli.terminal import write

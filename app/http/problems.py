@@ -8,8 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.classifiers import InputError
-from app.classifiers.text import redact
+from app.classifiers import InputError, redact
 from app.services import errors
 
 _STATUSES: dict[type[Exception], int] = {

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from app.classifiers.text import redact
+from app.classifiers import redact
 from app.settings import SettingsError, from_env
 
 _LEVELS = ("debug", "info", "warning", "error")

@@ -8,8 +8,7 @@ from typing import Any, NoReturn
 import re2
 import yaml
 
-from app.classifiers import Catalog, CatalogError, InputError
-from app.classifiers.text import decode
+from app.classifiers import Catalog, CatalogError, InputError, decode
 from app.classifiers.text.patterns import Pattern, PatternError
 from app.trackers.model import IssueRef, Tracker
 from app.trackers.project import MAX_FILE_BYTES, Answer, Project, ProjectError

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError
-from app.classifiers.text import decode
+from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, decode
 from app.http.forms import Form, Upload
 from app.services.errors import Invalid, TooLarge
 

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.classifiers import Diagnosis, compiler_messages, diagnose, diagnose_build, read, same_failure
-from app.classifiers.text import fold
+from app.classifiers import Diagnosis, compiler_messages, diagnose, diagnose_build, log_view, read, same_failure
 from app.classifiers.text.clean import clean, split_lines
 from app.classifiers.text.patterns import Pattern, PatternError
 from tests.support.fixtures import CASES
@@ -27,7 +26,7 @@ def test_any_text_gets_a_sound_diagnosis(text):
     assert bool(diagnosis.findings) == (diagnosis.outcome == "diagnosed")
     assert all(1 <= item.line <= count for finding in diagnosis.findings for item in finding.evidence)
     assert len(diagnosis.next_steps) == len(diagnosis.missing)
-    numbers = [line.number for segment in fold(reading.text, diagnosis) for line in segment.lines]
+    numbers = [line.number for segment in log_view(reading.text, diagnosis) for line in segment.lines]
     assert numbers == list(range(1, len(split_lines(reading.text.rstrip())) + 1))
 
 
@@ -129,7 +128,7 @@ def test_an_unknown_failure_gets_its_line_status_fingerprint_and_next_step():
 
 def test_a_long_log_is_folded_around_its_cause():
     reading = read("tick\n" * 5000 + "<kernel>:1:2: error: expected expression\n" + "tock\n" * 5000)
-    segments = fold(reading.text, reading.diagnosis)
+    segments = log_view(reading.text, reading.diagnosis)
     assert [segment.kind for segment in segments] == ["noise", "shown", "noise"]
     assert sum(len(segment.lines) + segment.omitted for segment in segments) == 10_001
     assert sum(len(segment.lines) for segment in segments) < 1000

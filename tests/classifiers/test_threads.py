@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from app.classifiers import diagnose, read
-from app.classifiers.text import fold
+from app.classifiers import diagnose, log_view, read
 from tests.support.needs import thread
 
 
@@ -56,7 +55,7 @@ def test_language_version():
     assert (finding.family, finding.facts["version"]) == ("cl-std-unsupported", "2.0")
     assert (reading.diagnosis.environment.driver, reading.diagnosis.environment.options) == ("pocl", "-cl-std=CL2.0")
     assert "optional features" in advice(finding) and "generic address space" in advice(finding)
-    stacks = [segment for segment in fold(reading.text, reading.diagnosis) if segment.kind == "stack"]
+    stacks = [segment for segment in log_view(reading.text, reading.diagnosis) if segment.kind == "stack"]
     assert [len(segment.lines) for segment in stacks] == [18]
 
 
@@ -70,7 +69,10 @@ def test_host_headers():
 def test_the_deciding_line_is_marked(number):
     reading = read(thread(number))
     lines = [
-        line for segment in fold(reading.text, reading.diagnosis) if segment.kind == "shown" for line in segment.lines
+        line
+        for segment in log_view(reading.text, reading.diagnosis)
+        if segment.kind == "shown"
+        for line in segment.lines
     ]
     deciding = reading.diagnosis.findings[0].evidence[0]
     assert any(

@@ -5,9 +5,8 @@ import argparse
 import pytest
 
 from app import __version__
-from app.classifiers import InputError, diagnose
+from app.classifiers import InputError, decode, diagnose
 from app.classifiers.fingerprint import fingerprint
-from app.classifiers.text import decode
 from tests.release import released, surface
 
 each_version = pytest.mark.parametrize("version", released.VERSIONS)

@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from app.classifiers import Catalog, diagnose_build, same_failure
-from app.classifiers.text import redact
+from app.classifiers import Catalog, diagnose_build, redact, same_failure
 from worker.build import logs
 from worker.build.session import Session
 from worker.fixers import mend

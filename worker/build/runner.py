@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from app.classifiers import Catalog
-from app.classifiers.text import redact
+from app.classifiers import Catalog, redact
 from app.settings import SettingsError
 from worker.build import jobs
 from worker.build.pool import Pool

@@ -6,8 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from app.classifiers import MAX_KERNEL_BYTES, InputError
-from app.classifiers.text import decode
+from app.classifiers import MAX_KERNEL_BYTES, InputError, decode
 from worker.program import Program
 
 MAX_HEADERS = 200

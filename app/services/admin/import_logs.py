@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from app.classifiers import MAX_TEXT_BYTES, InputError
-from app.classifiers.text import decode
+from app.classifiers import MAX_TEXT_BYTES, InputError, decode
 from app.services.access import Caller, digest, require_maintainer
 from app.services.context import Context
 from app.services.errors import Invalid

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from app.classifiers.text import redact
+from app.classifiers import redact
 from app.services import lookup
 from app.services.access import Caller, pseudonym, require_maintainer, require_reader
 from app.services.context import Context

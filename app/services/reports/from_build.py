@@ -2,9 +2,8 @@
 
 from sqlalchemy import Connection
 
-from app.classifiers import diagnose_build
+from app.classifiers import diagnose_build, redact
 from app.classifiers.model import Diagnosis
-from app.classifiers.text import redact
 from app.services.context import Context
 from app.services.issues import grouping
 from app.services.reports import analysis

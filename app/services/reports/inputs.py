@@ -7,8 +7,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, check_text
-from app.classifiers.text import redact
+from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, check_text, redact
 from app.services.errors import Invalid, TooLarge
 from app.store.types import storable
 from worker.plan.headers import check_headers

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from app.classifiers.text import redact
+from app.classifiers import redact
 from app.trackers.comment.markup import Span, clip
 from app.trackers.model import MARKER, Thread
 from app.trackers.posts.commands import holds_command

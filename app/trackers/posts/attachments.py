@@ -5,8 +5,7 @@ import zipfile
 import zlib
 from urllib.parse import unquote
 
-from app.classifiers import InputError, check_text
-from app.classifiers.text import decode
+from app.classifiers import InputError, check_text, decode
 from app.trackers.errors import TrackerError, Unavailable
 from app.trackers.model import IssueRef, Tracker
 
