@@ -7,7 +7,7 @@ import re
 from app.classifiers.model import Diagnosis
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.origins import is_main_source
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.family import Family
 
 SCHEME = 1
@@ -47,20 +47,20 @@ def fingerprint(family: str | None, identity: dict[str, str]) -> str:
     return f"{SCHEME}:{hashlib.sha256(canonical.encode()).hexdigest()[:32]}"
 
 
-def identify(hit: Hit, family: Family, scene: Scene) -> dict[str, str] | None:
+def identify(hit: Hit, family: Family, paste: ParsedPaste) -> dict[str, str] | None:
     """The facts that tell this bug from others of its family, or None if there is nothing to go on."""
-    known = {name: value for name in family.identity if (value := hit.facts.get(name) or scene.facts.get(name))}
+    known = {name: value for name in family.identity if (value := hit.facts.get(name) or paste.facts.get(name))}
     if hit.prose:
         return None
     if family.identity and set(family.identity) <= _SURROUNDINGS:
         return known if len(known) == len(family.identity) else None
     if family.thin or (family.identity and not known):
-        context = surroundings(hit.indexes[0], hit.message, scene, set(hit.facts.values()))
+        context = surroundings(hit.indexes[0], hit.message, paste, set(hit.facts.values()))
         return known | context if context else None
     return known
 
 
-def surroundings(index: int, message: Message | None, scene: Scene, said: set[str]) -> dict[str, str]:
+def surroundings(index: int, message: Message | None, paste: ParsedPaste, said: set[str]) -> dict[str, str]:
     """The application's own words around a failure whose facts are thin. `said` are facts already counted."""
     if message is not None and message.origin == "kernel" and message.line is not None:
         source = _SOURCE_TOKEN.findall(_COMMENT.sub("", message.echo or ""))
@@ -70,11 +70,11 @@ def surroundings(index: int, message: Message | None, scene: Scene, said: set[st
             return {"file": name}
     else:
         counted = {word for fact in said for word in (fact.lower(), fact.lower().removeprefix("cl_"))}
-        announced = [index - 1] if index - 1 in scene.markers.build_failed else []
-        for line in (scene.lines[place] for place in (index, *announced)):
+        announced = [index - 1] if index - 1 in paste.markers.build_failed else []
+        for line in (paste.lines[place] for place in (index, *announced)):
             if words := [word for word in own_words(line) if word not in counted]:
                 return {"words": " ".join(words[:_MAX_WORDS])}
-    return {"application": scene.environment.application} if scene.environment.application else {}
+    return {"application": paste.environment.application} if paste.environment.application else {}
 
 
 def own_words(text: str) -> list[str]:
@@ -85,9 +85,9 @@ def own_words(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in words if word not in _FILLER))
 
 
-def terms(family: str | None, facts: dict[str, str], deciding: str, scene: Scene) -> list[str]:
+def terms(family: str | None, facts: dict[str, str], deciding: str, paste: ParsedPaste) -> list[str]:
     """What a failure is about, most telling first. Prefixes keep a fact apart from the same word in a message."""
-    environment = scene.environment
+    environment = paste.environment
     named = {"family": family, **facts, "application": environment.application, "driver": environment.driver}
     found = [
         f"{name}:{value.lower()[:60]}" for name, value in named.items() if value and name not in ("words", "source")

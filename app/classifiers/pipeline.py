@@ -10,7 +10,7 @@ from app.classifiers.parse import environment, markers, status
 from app.classifiers.parse.machine import read_system
 from app.classifiers.parse.messages import Message, parse_messages
 from app.classifiers.parse.origins import assign_origins, is_from_host_compiler, is_main_source, promote_causes
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.catalog import Catalog, load_catalog
 from app.classifiers.rules.checks import ENRICHERS
 from app.classifiers.rules.matching import find_hits
@@ -65,16 +65,16 @@ def _diagnose(
 ) -> Diagnosis:
     catalog = catalog or load_catalog()
     lines = _lines_to_read(text, catalog)
-    scene = _parse(lines, kernel, from_kernel_build=from_kernel_build)
-    environment.read_environment(scene, redact(options).strip() if options else None)
+    paste = _parse(lines, kernel, from_kernel_build=from_kernel_build)
+    environment.read_environment(paste, redact(options).strip() if options else None)
     if kernel:  # Only now: whether the log itself shows source lines is a clue to the driver.
-        _echo_from_kernel(scene.kernel_errors, kernel)
-    hits = rank(find_hits(scene, catalog), scene, catalog)
-    diagnosis = Diagnosis("no-failure", environment=scene.environment, platforms=scene.system.platforms)
-    wanted = _explain(diagnosis, hits, scene, lines, catalog) if hits else _describe_unknown(diagnosis, scene, lines)
-    diagnosis.missing = still_missing(wanted, scene)
-    diagnosis.next_steps = next_steps(diagnosis.missing, scene)
-    diagnosis.notes = notes_on(diagnosis, scene)
+        _echo_from_kernel(paste.kernel_errors, kernel)
+    hits = rank(find_hits(paste, catalog), paste, catalog)
+    diagnosis = Diagnosis("no-failure", environment=paste.environment, platforms=paste.system.platforms)
+    wanted = _explain(diagnosis, hits, paste, lines, catalog) if hits else _describe_unknown(diagnosis, paste, lines)
+    diagnosis.missing = still_missing(wanted, paste)
+    diagnosis.next_steps = next_steps(diagnosis.missing, paste)
+    diagnosis.notes = notes_on(diagnosis, paste)
     return diagnosis
 
 
@@ -90,15 +90,15 @@ def _lines_to_read(text: str, catalog: Catalog) -> Lines:
     return lines
 
 
-def _parse(lines: Lines, kernel: str | None, *, from_kernel_build: bool) -> Scene:
+def _parse(lines: Lines, kernel: str | None, *, from_kernel_build: bool) -> ParsedPaste:
     signs, system = markers.find_markers(lines.texts), read_system(lines.texts)
     messages = parse_messages(lines.texts, lines.numbers)
     assign_origins(messages, signs, from_kernel_build=from_kernel_build)
     promote_causes(messages, build_failed=from_kernel_build or bool(signs.build_failed))
-    scene = Scene(lines.texts, signs, messages, system, kernel, from_kernel_build)
+    paste = ParsedPaste(lines.texts, signs, messages, system, kernel, from_kernel_build)
     not_ours = {message.index for message in messages if is_from_host_compiler(message)}
-    scene.statuses = status.read_statuses(lines.texts, signs, scene.quoted | not_ours | system.lines)
-    return scene
+    paste.statuses = status.read_statuses(lines.texts, signs, paste.quoted | not_ours | system.lines)
+    return paste
 
 
 def _echo_from_kernel(errors: list[Message], kernel: str) -> None:
@@ -113,34 +113,34 @@ def _echo_from_kernel(errors: list[Message], kernel: str) -> None:
 
 
 def _explain(
-    diagnosis: Diagnosis, hits: list[Hit], scene: Scene, lines: Lines, catalog: Catalog
+    diagnosis: Diagnosis, hits: list[Hit], paste: ParsedPaste, lines: Lines, catalog: Catalog
 ) -> tuple[Missing, ...]:
     for hit in hits:
         family = catalog.families[hit.family]
         if family.enrich:
-            ENRICHERS[family.enrich](hit, scene)
+            ENRICHERS[family.enrich](hit, paste)
         hit.facts = tidy(hit.facts)
-        diagnosis.findings.append(advise(hit, family, scene, _evidence(hit.indexes, lines)))
+        diagnosis.findings.append(advise(hit, family, paste, _evidence(hit.indexes, lines)))
     first, family = hits[0], catalog.families[hits[0].family]
     diagnosis.outcome = "diagnosed"
-    identity = identify(first, family, scene)
+    identity = identify(first, family, paste)
     if identity is not None:
         diagnosis.identity, diagnosis.fingerprint = identity, fingerprint(family.id, identity)
-    deciding = first.message.text if first.message else scene.lines[first.indexes[0]]
-    diagnosis.terms = terms(family.id, diagnosis.identity, deciding, scene)
+    deciding = first.message.text if first.message else paste.lines[first.indexes[0]]
+    diagnosis.terms = terms(family.id, diagnosis.identity, deciding, paste)
     return ("build-log", *family.wants) if first.prose and family.stage == "kernel" else family.wants
 
 
-def _describe_unknown(diagnosis: Diagnosis, scene: Scene, lines: Lines) -> tuple[Missing, ...]:
-    unknown = find_unknown(scene)
+def _describe_unknown(diagnosis: Diagnosis, paste: ParsedPaste, lines: Lines) -> tuple[Missing, ...]:
+    unknown = find_unknown(paste)
     if unknown is None:
         return ()
     diagnosis.outcome, diagnosis.evidence = "unrecognized", _evidence(unknown.indexes, lines)
     diagnosis.identity = tidy(unknown.identity)
     diagnosis.fingerprint = fingerprint(None, diagnosis.identity) if diagnosis.identity else None
-    message = scene.message_at.get(unknown.indexes[0])
+    message = paste.message_at.get(unknown.indexes[0])
     facts = {name: value for name, value in diagnosis.identity.items() if name in ("status", "call")}
-    diagnosis.terms = terms(None, facts, message.text if message else scene.lines[unknown.indexes[0]], scene)
+    diagnosis.terms = terms(None, facts, message.text if message else paste.lines[unknown.indexes[0]], paste)
     return ("kernel", "clinfo") if unknown.built else ("clinfo",)
 
 

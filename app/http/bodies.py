@@ -12,7 +12,7 @@ from app.http.request_state import visit
 
 MIB = 1024 * 1024
 LARGE = MIB
-"""A body past this size, or with a gzip file in it, needs one of the few places that `Visit.take_place` hands out."""
+"""A body past this size, or with a gzip file in it, needs one of the few places that `Visit.acquire_body_slot` hands out."""
 READ_SECONDS = 300.0
 SILENCE_SECONDS = 30.0
 _PIECE = 256 * 1024
@@ -42,7 +42,7 @@ async def stream(request: Request) -> AsyncIterator[tuple[bytes, int]]:
         for piece in unzipper.feed(chunk) if unzipper else (chunk,):
             size += len(piece)
             if size > LARGE or _GZIP_FILE in tail + piece:
-                await visit(request).take_place()
+                await visit(request).acquire_body_slot()
             tail = (tail + piece[-2:])[-2:]
             yield piece, max(sent, size)
     if unzipper and sent:

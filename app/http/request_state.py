@@ -31,7 +31,7 @@ class Visit:
         """What a signed-in browser's forms must send back. Only the holder of the cookie can know it."""
         return hmac.new(self.session.encode(), b"csrf", "sha256").hexdigest() if self.session else ""
 
-    async def take_place(self) -> None:
+    async def acquire_body_slot(self) -> None:
         """Wait for room for a large body, and hold it until the reply has been sent."""
         if self._has_place:
             return

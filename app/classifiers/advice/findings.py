@@ -3,7 +3,7 @@
 from app.classifiers.advice.templates import all_for_report, first_filled, for_report
 from app.classifiers.model import Evidence, Fault, Finding, Missing, Remedy
 from app.classifiers.parse.applications import application_named, binding_named
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.family import Family
 from app.classifiers.rules.loader import shared_remedies
 
@@ -28,13 +28,13 @@ def tidy(facts: dict[str, str]) -> dict[str, str]:
     return {name: " ".join(value.replace("`", "'").split())[:MAX_FACT] for name, value in facts.items() if value}
 
 
-def advise(hit: Hit, family: Family, scene: Scene, evidence: list[Evidence]) -> Finding:
+def advise(hit: Hit, family: Family, paste: ParsedPaste, evidence: list[Evidence]) -> Finding:
     """The finding for a hit."""
     fault = hit.fault or family.fault
-    facts = tidy(scene.facts) | scene_texts(scene) | hit.facts | {"fault": fault}
+    facts = tidy(paste.facts) | scene_texts(paste) | hit.facts | {"fault": fault}
     remedies = all_for_report(family.templates, facts)
     blames = (*(family.blame if fault == family.fault else ()), _BLAME[fault])
-    if scene.kernel is not None and (family.stage, fault) == ("kernel", "application"):  # The reader can change it.
+    if paste.kernel is not None and (family.stage, fault) == ("kernel", "application"):  # The reader can change it.
         remedies.sort(key=lambda remedy: remedy.audience != "developer")
         blames = (*blames[:-1], _OWN_KERNEL)
     return Finding(
@@ -51,32 +51,32 @@ def advise(hit: Hit, family: Family, scene: Scene, evidence: list[Evidence]) -> 
     )
 
 
-def scene_texts(scene: Scene) -> dict[str, str]:
+def scene_texts(paste: ParsedPaste) -> dict[str, str]:
     """What the data files say about this report's application and binding."""
     texts: dict[str, str] = {}
-    if application := application_named(scene.environment.application):
+    if application := application_named(paste.environment.application):
         texts |= {"get_log": application.get_log, "without_gpu": application.without_gpu}
-    if binding := binding_named(scene.facts.get("binding")):
+    if binding := binding_named(paste.facts.get("binding")):
         texts |= {"binding_log": binding.get_log, "binding_code": binding.code}
     return {name: text for name, text in texts.items() if text}
 
 
-def still_missing(wanted: tuple[Missing, ...], scene: Scene) -> list[Missing]:
+def still_missing(wanted: tuple[Missing, ...], paste: ParsedPaste) -> list[Missing]:
     """Of the things that would help, those that the report lacks and that its reader can get."""
-    linux = scene.facts.get("os_family") not in ("windows", "macos", "android")
-    amd = linux and scene.facts.get("vendor") == "amd"
+    linux = paste.facts.get("os_family") not in ("windows", "macos", "android")
+    amd = linux and paste.facts.get("vendor") == "amd"
     askable: dict[Missing, bool] = {
         "build-log": True,
-        "clinfo": not scene.system.platforms and scene.system.zero_platforms_at is None,
-        "kernel": scene.kernel is None,
-        "rocminfo": amd and not scene.system.agents,
-        "dmesg": linux and not scene.system.chips,
+        "clinfo": not paste.system.platforms and paste.system.zero_platforms_at is None,
+        "kernel": paste.kernel is None,
+        "rocminfo": amd and not paste.system.agents,
+        "dmesg": linux and not paste.system.chips,
     }
     return [item for item in wanted if askable[item]]
 
 
-def next_steps(missing: list[Missing], scene: Scene) -> list[Remedy]:
+def next_steps(missing: list[Missing], paste: ParsedPaste) -> list[Remedy]:
     """How to get each missing thing, in the same order."""
-    facts = tidy(scene.facts) | scene_texts(scene)
+    facts = tidy(paste.facts) | scene_texts(paste)
     ways = ((for_report(template, facts) for template in shared_remedies()[f"paste-{item}"]) for item in missing)
     return [next(filter(None, way)) for way in ways]

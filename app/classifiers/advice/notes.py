@@ -3,16 +3,16 @@
 from app.classifiers.model import Diagnosis
 from app.classifiers.parse.environment import DRIVERS
 from app.classifiers.parse.machine import health_notes
-from app.classifiers.parse.paste import Scene
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import STATUSES
 
 _RETIRED = ("clover", "beignet")
 
 
-def notes_on(diagnosis: Diagnosis, scene: Scene) -> list[str]:
+def notes_on(diagnosis: Diagnosis, paste: ParsedPaste) -> list[str]:
     """What a reader should know besides the findings."""
-    notes = (_status(diagnosis), _better_platform(diagnosis), _no_failure(diagnosis, scene))
-    return [*filter(None, notes), *health_notes(scene.system)]
+    notes = (_status(diagnosis), _better_platform(diagnosis), _no_failure(diagnosis, paste))
+    return [*filter(None, notes), *health_notes(paste.system)]
 
 
 def _status(diagnosis: Diagnosis) -> str | None:
@@ -41,10 +41,10 @@ def _better_platform(diagnosis: Diagnosis) -> str | None:
     return None
 
 
-def _no_failure(diagnosis: Diagnosis, scene: Scene) -> str | None:
+def _no_failure(diagnosis: Diagnosis, paste: ParsedPaste) -> str | None:
     if diagnosis.outcome != "no-failure":
         return None
-    origins = {message.origin for message in scene.messages if message.severity == "error" and message.line is not None}
+    origins = {message.origin for message in paste.messages if message.severity == "error" and message.line is not None}
     if "foreign" in origins:
         return (
             "These errors come from another language's compiler (such as CUDA, "
@@ -55,6 +55,6 @@ def _no_failure(diagnosis: Diagnosis, scene: Scene) -> str | None:
             "These errors come from the compiler of the host program, and none "
             "of them is about OpenCL's headers or library."
         )
-    if any(message.severity == "warning" and message.origin == "kernel" for message in scene.messages):
+    if any(message.severity == "warning" and message.origin == "kernel" for message in paste.messages):
         return "The build log holds only warnings, which do not stop a build."
     return None

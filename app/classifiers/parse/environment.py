@@ -10,7 +10,7 @@ from app.classifiers.model import Environment, Platform
 from app.classifiers.parse.applications import APPLICATIONS, BINDINGS
 from app.classifiers.parse.markers import is_prose
 from app.classifiers.parse.options import find_options
-from app.classifiers.parse.paste import Scene
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import STATUSES
 from app.classifiers.text.patterns import Pattern, Sieve
 
@@ -61,40 +61,40 @@ def sieve() -> Sieve[_Clue]:
     return Sieve((clue[3], clue) for clue in clues)
 
 
-def read_environment(scene: Scene, options: str | None) -> None:
-    """Fill in `scene.environment` and `scene.facts`. Options that were submitted beat those in the log."""
-    failure = _failure_index(scene)
-    seen = _read_clues(scene)
+def read_environment(paste: ParsedPaste, options: str | None) -> None:
+    """Fill in `paste.environment` and `paste.facts`. Options that were submitted beat those in the log."""
+    failure = _failure_index(paste)
+    seen = _read_clues(paste)
     best = {kind: max(found, key=lambda s: (s.weight, -abs(s.index - failure))) for kind, found in seen.items()}
     values = {kind: clue.value for kind, clue in best.items()}
     system, application, device = best.get("os"), values.get("application"), best.get("device")
-    status = next((s for s in scene.statuses if s.index >= failure), next(iter(scene.statuses), None))
-    environment = scene.environment = Environment(
-        driver=_driver(best.get("driver"), system, scene),
+    status = next((s for s in paste.statuses if s.index >= failure), next(iter(paste.statuses), None))
+    environment = paste.environment = Environment(
+        driver=_driver(best.get("driver"), system, paste),
         device=" ".join(device.groups["name"].split()) if device else None,
         os=_system_name(system, seen["os"]) if system else None,
         application=application,
         application_version=_group("version", application, seen.get("application", [])),
-        options=options or find_options(scene.lines, failure),
+        options=options or find_options(paste.lines, failure),
         status=status.code if status else None,
         status_name=STATUSES[status.code].name if status else None,
     )
-    if scene.device and not environment.device:
-        environment.device = scene.device.name
-    environment.driver_version = _driver_version(scene, seen, best.get("driver_version"))
-    scene.facts = _facts(environment, values.get("os"), values.get("binding"))
+    if paste.device and not environment.device:
+        environment.device = paste.device.name
+    environment.driver_version = _driver_version(paste, seen, best.get("driver_version"))
+    paste.facts = _facts(environment, values.get("os"), values.get("binding"))
 
 
-def _failure_index(scene: Scene) -> int:
-    places = ([e.index for e in scene.kernel_errors], scene.markers.build_failed, [s.index for s in scene.statuses])
-    return next((indexes[0] for indexes in places if indexes), len(scene.lines))
+def _failure_index(paste: ParsedPaste) -> int:
+    places = ([e.index for e in paste.kernel_errors], paste.markers.build_failed, [s.index for s in paste.statuses])
+    return next((indexes[0] for indexes in places if indexes), len(paste.lines))
 
 
-def _read_clues(scene: Scene) -> dict[str, list[_Seen]]:
+def _read_clues(paste: ParsedPaste) -> dict[str, list[_Seen]]:
     seen: dict[str, list[_Seen]] = {}
     tries: dict[Pattern, int] = {}
-    candidates, dumped = sieve().candidates, scene.system.lines
-    for index, line in enumerate(scene.lines):
+    candidates, dumped = sieve().candidates, paste.system.lines
+    for index, line in enumerate(paste.lines):
         for kind, value, weight, pattern in candidates(line):
             if tries.get(pattern, 0) > _MAX_PER_CLUE or (index in dumped and kind != "os"):
                 continue
@@ -107,9 +107,9 @@ def _read_clues(scene: Scene) -> dict[str, list[_Seen]]:
     return seen
 
 
-def _driver(clue: _Seen | None, system: _Seen | None, scene: Scene) -> str | None:
-    installed = _drivers_in(scene.system.platforms)
-    idle = {platform.driver for platform in scene.system.platforms} - set(installed)  # these only complain at start-up
+def _driver(clue: _Seen | None, system: _Seen | None, paste: ParsedPaste) -> str | None:
+    installed = _drivers_in(paste.system.platforms)
+    idle = {platform.driver for platform in paste.system.platforms} - set(installed)  # these only complain at start-up
     if len(installed) == 1 and (clue is None or clue.weight <= _INSTALLED + 1 or clue.value in idle):
         return installed[0]
     if clue is None:
@@ -119,14 +119,14 @@ def _driver(clue: _Seen | None, system: _Seen | None, scene: Scene) -> str | Non
         return "apple"  # whoever made the GPU
     if family == "windows" and clue.value == "amd-rocm" and clue.weight < _COMPILER_CLUE:
         return "amd-app"
-    return None if clue.weight <= _DEVICE and _is_a_namesake(clue.value, scene) else clue.value
+    return None if clue.weight <= _DEVICE and _is_a_namesake(clue.value, paste) else clue.value
 
 
-def _is_a_namesake(driver: str, scene: Scene) -> bool:
+def _is_a_namesake(driver: str, paste: ParsedPaste) -> bool:
     """Others name their source as Clover and Mali do. But Clover shows no source line, and Mali has a build."""
     if driver == "clover":
-        return any(error.caret is not None for error in scene.kernel_errors)
-    return driver == "mali" and not (scene.markers.build_log or scene.markers.build_failed)
+        return any(error.caret is not None for error in paste.kernel_errors)
+    return driver == "mali" and not (paste.markers.build_log or paste.markers.build_failed)
 
 
 def _drivers_in(platforms: list[Platform]) -> list[str]:
@@ -144,17 +144,17 @@ def _system_name(system: _Seen, seen: list[_Seen]) -> str:
     return max(names, key=len) if names else _SYSTEM_NAMES.get(system.value, "Linux")
 
 
-def _driver_version(scene: Scene, seen: dict[str, list[_Seen]], stated: _Seen | None) -> str | None:
-    driver = scene.environment.driver
+def _driver_version(paste: ParsedPaste, seen: dict[str, list[_Seen]], stated: _Seen | None) -> str | None:
+    driver = paste.environment.driver
     if driver is None:
         return None
-    if scene.device and scene.device.driver_version:
-        return scene.device.driver_version
+    if paste.device and paste.device.driver_version:
+        return paste.device.driver_version
     if version := _group("version", driver, seen.get("driver", [])):
         return version
     if stated and (stated.value != "mesa" or driver in ("clover", "rusticl")):
         return stated.groups.get("version")
-    versions = (platform.version or "" for platform in scene.system.platforms if platform.driver == driver)
+    versions = (platform.version or "" for platform in paste.system.platforms if platform.driver == driver)
     return next((found[1] for text in versions if (found := re.search(r"OpenCL \S+ \D+(\d+\.[\d.]*\d)", text))), None)
 
 

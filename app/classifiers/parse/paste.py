@@ -35,7 +35,7 @@ class Hit:
 
 
 @dataclass
-class Scene:
+class ParsedPaste:
     """A parsed paste. Everything refers to `lines` by index."""
 
     lines: list[str]

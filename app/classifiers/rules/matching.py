@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from app.classifiers.parse.markers import is_changelog, is_prose
 from app.classifiers.parse.messages import Message
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.parse.status import StatusLine
 from app.classifiers.rules.catalog import Catalog
 from app.classifiers.rules.checks import CHECKS, DETECTORS
@@ -16,14 +16,14 @@ _MAX_HITS = 100
 """For one rule. More add nothing to a finding."""
 
 
-def find_hits(scene: Scene, catalog: Catalog) -> list[Hit]:
+def find_hits(paste: ParsedPaste, catalog: Catalog) -> list[Hit]:
     """The best hit of each line that has one, and those of the families' own functions."""
     best: dict[int, Hit] = {}
-    for hit in (*_text_hits(scene, catalog), *_status_hits(scene, catalog)):
+    for hit in (*_text_hits(paste, catalog), *_status_hits(paste, catalog)):
         rival = best.setdefault(hit.indexes[0], hit)
         if _strength(hit, catalog) > _strength(rival, catalog):
             best[hit.indexes[0]] = hit
-    detected = [hit for f in catalog.families.values() if f.detect for hit in DETECTORS[f.detect](scene)]
+    detected = [hit for f in catalog.families.values() if f.detect for hit in DETECTORS[f.detect](paste)]
     return [*best.values(), *detected]
 
 
@@ -31,17 +31,17 @@ def _strength(hit: Hit, catalog: Catalog) -> tuple[int, bool, bool]:
     return hit.weight, hit.confidence == "high", not catalog.families[hit.family].general
 
 
-def _text_hits(scene: Scene, catalog: Catalog) -> Iterator[Hit]:
+def _text_hits(paste: ParsedPaste, catalog: Catalog) -> Iterator[Hit]:
     counts: Counter[int] = Counter()
-    candidates, skipped = catalog.text_rules.candidates, scene.quoted | scene.system.lines
-    for index, line in enumerate(scene.lines):
-        message = scene.message_at.get(index)
+    candidates, skipped = catalog.text_rules.candidates, paste.quoted | paste.system.lines
+    for index, line in enumerate(paste.lines):
+        message = paste.message_at.get(index)
         if index in skipped and message is None:
             continue
         matched = False
-        for attempt in _readings(scene, index, message):
+        for attempt in _readings(paste, index, message):
             for rule in candidates(line if attempt is None else f"{line} {attempt}"):
-                if counts[id(rule)] < _MAX_HITS and (hit := _try_text(rule, scene, index, message, attempt)):
+                if counts[id(rule)] < _MAX_HITS and (hit := _try_text(rule, paste, index, message, attempt)):
                     counts[id(rule)] += 1
                     matched = matched or hit.weight > 0
                     yield hit
@@ -49,21 +49,21 @@ def _text_hits(scene: Scene, catalog: Catalog) -> Iterator[Hit]:
                 break
 
 
-def _readings(scene: Scene, index: int, message: Message | None) -> tuple[str | None, ...]:
+def _readings(paste: ParsedPaste, index: int, message: Message | None) -> tuple[str | None, ...]:
     """A message's text, then the same run on into the next line, in case a mailer or a form wrapped it."""
     if message is None:
         return (None,)
     following = index + 1
-    if message.origin != "kernel" or message.caret is not None or following == len(scene.lines):
+    if message.origin != "kernel" or message.caret is not None or following == len(paste.lines):
         return (message.text,)
-    if following in scene.message_at or not scene.lines[following]:
+    if following in paste.message_at or not paste.lines[following]:
         return (message.text,)
-    rest = scene.lines[following].strip()
+    rest = paste.lines[following].strip()
     return message.text, f"{message.text} {rest}", f"{message.text}{rest}"
 
 
-def _try_text(rule: Rule, scene: Scene, index: int, message: Message | None, text: str | None) -> Hit | None:
-    line = scene.lines[index]
+def _try_text(rule: Rule, paste: ParsedPaste, index: int, message: Message | None, text: str | None) -> Hit | None:
+    line = paste.lines[index]
     subject = _subject(rule, line, message, text)
     if subject is None or rule.pattern is None or (facts := rule.pattern.search(subject)) is None:
         return None
@@ -72,9 +72,9 @@ def _try_text(rule: Rule, scene: Scene, index: int, message: Message | None, tex
     hit.prose = not placed and is_prose(line)
     if text is not None and text not in " ".join(line.split()):
         hit.indexes.append(index + 1)  # the message runs on
-    if rule.on == "error" and message is None and not scene.build_failed:
+    if rule.on == "error" and message is None and not paste.build_failed:
         hit.prose = True  # a compiler's words without its place or severity are somebody's quotation
-    return hit if _holds(rule, hit, scene) else None
+    return hit if _holds(rule, hit, paste) else None
 
 
 def _subject(rule: Rule, line: str, message: Message | None, text: str | None) -> str | None:
@@ -93,51 +93,51 @@ def _subject(rule: Rule, line: str, message: Message | None, text: str | None) -
     return text if message.origin in wanted else None
 
 
-def _status_hits(scene: Scene, catalog: Catalog) -> Iterator[Hit]:
-    for status in scene.statuses:
+def _status_hits(paste: ParsedPaste, catalog: Catalog) -> Iterator[Hit]:
+    for status in paste.statuses:
         for rule in catalog.status_rules.get(status.code, ()):
-            if hit := _try_status(rule, scene, status):
+            if hit := _try_status(rule, paste, status):
                 yield hit
 
 
-def _try_status(rule: Rule, scene: Scene, status: StatusLine) -> Hit | None:
-    line, call = scene.lines[status.index], status.call or ""
+def _try_status(rule: Rule, paste: ParsedPaste, status: StatusLine) -> Hit | None:
+    line, call = paste.lines[status.index], status.call or ""
     facts = rule.pattern.search(line) if rule.pattern else {}
     if facts is None or (rule.call and not rule.call.matches(call)):
         return None
     if rule.unless_call and rule.unless_call.matches(call):
         return None
-    hit = scene.status_hit(rule.family, status)
+    hit = paste.status_hit(rule.family, status)
     hit.facts |= facts
     hit.weight = rule.weight
     if rule.confidence == "low":
         hit.confidence = "low"
-    return hit if _holds(rule, hit, scene) else None
+    return hit if _holds(rule, hit, paste) else None
 
 
-def _holds(rule: Rule, hit: Hit, scene: Scene) -> bool:
+def _holds(rule: Rule, hit: Hit, paste: ParsedPaste) -> bool:
     """Test a rule's other conditions, and complete the hit from them."""
     hit.summary, hit.fault = rule.summary, rule.fault
-    if not (_in_context(rule, hit, scene) and _message_fits(rule, hit) and _paste_fits(rule, hit, scene)):
+    if not (_in_context(rule, hit, paste) and _message_fits(rule, hit) and _paste_fits(rule, hit, paste)):
         return False
     hit.facts |= rule.facts
-    if rule.check and not CHECKS[rule.check](hit, scene):
+    if rule.check and not CHECKS[rule.check](hit, paste):
         return False
     if hit.prose:
         hit.confidence = "low"
-        return not is_changelog(scene.lines[hit.indexes[0]])
+        return not is_changelog(paste.lines[hit.indexes[0]])
     return True
 
 
-def _in_context(rule: Rule, hit: Hit, scene: Scene) -> bool:
+def _in_context(rule: Rule, hit: Hit, paste: ParsedPaste) -> bool:
     if rule.context == "none" or (hit.message and hit.message.origin == "kernel" and rule.context != "build"):
         return True
-    if scene.markers.rival_owns(hit.indexes[0]):
+    if paste.markers.rival_owns(hit.indexes[0]):
         return False
     unplaced = rule.on in ("error", "warning")  # its compiler is unknown, or it would have returned above
-    if rule.context == "likely" and (unplaced or not scene.about_opencl):
+    if rule.context == "likely" and (unplaced or not paste.about_opencl):
         hit.confidence = "low"
-    return {"opencl": scene.about_opencl, "build": scene.build_failed}.get(rule.context, True)
+    return {"opencl": paste.about_opencl, "build": paste.build_failed}.get(rule.context, True)
 
 
 def _message_fits(rule: Rule, hit: Hit) -> bool:
@@ -156,20 +156,20 @@ def _message_fits(rule: Rule, hit: Hit) -> bool:
     return True
 
 
-def _paste_fits(rule: Rule, hit: Hit, scene: Scene) -> bool:
+def _paste_fits(rule: Rule, hit: Hit, paste: ParsedPaste) -> bool:
     index = hit.indexes[0]
-    if (rule.unless and rule.unless.matches(scene.lines[index])) or (
-        rule.unless_paste and scene.find(rule.unless_paste)
+    if (rule.unless and rule.unless.matches(paste.lines[index])) or (
+        rule.unless_paste and paste.find(rule.unless_paste)
     ):
         return False
     found = []
     if rule.near:
         around = sorted(
-            range(max(index - _NEAR, 0), min(index + _NEAR + 1, len(scene.lines))), key=lambda i: abs(i - index)
+            range(max(index - _NEAR, 0), min(index + _NEAR + 1, len(paste.lines))), key=lambda i: abs(i - index)
         )
-        found.append(next(((i, f) for i in around if (f := rule.near.search(scene.lines[i])) is not None), None))
+        found.append(next(((i, f) for i in around if (f := rule.near.search(paste.lines[i])) is not None), None))
     if rule.also:
-        found.append(scene.find(rule.also))
+        found.append(paste.find(rule.also))
     for place in found:
         if place is None:
             return False

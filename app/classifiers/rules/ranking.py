@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import groupby
 
 from app.classifiers.parse.messages import Message
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.catalog import Catalog
 
 MAX_FINDINGS = 6
@@ -14,9 +14,9 @@ _OVERRULING = 9
 _COMPILED = ("kernel", "toolchain", "host")
 
 
-def rank(hits: list[Hit], scene: Scene, catalog: Catalog) -> list[Hit]:
+def rank(hits: list[Hit], paste: ParsedPaste, catalog: Catalog) -> list[Hit]:
     """One hit a family, root cause first, each with the lines of the hits that it absorbed."""
-    hits = _without_cascades(sorted(hits, key=lambda hit: hit.indexes[0]), scene, catalog)
+    hits = _without_cascades(sorted(hits, key=lambda hit: hit.indexes[0]), paste, catalog)
     hits.sort(key=lambda hit: _tier(hit, catalog))
     leaders: dict[str, Hit] = {}
     for hit in hits:
@@ -58,11 +58,11 @@ def _is_consequence(hit: Hit, leaders: dict[str, Hit], catalog: Catalog) -> bool
     )
 
 
-def _without_cascades(hits: list[Hit], scene: Scene, catalog: Catalog) -> list[Hit]:
+def _without_cascades(hits: list[Hit], paste: ParsedPaste, catalog: Catalog) -> list[Hit]:
     """Within one build, keep the first error and any later one that is a fault in its own right."""
-    ends = sorted({*scene.markers.build_failed, *scene.markers.build_ended})
+    ends = sorted({*paste.markers.build_failed, *paste.markers.build_ended})
     first_errors: dict[int, Message] = {}
-    for error in scene.kernel_errors:
+    for error in paste.kernel_errors:
         first_errors.setdefault(bisect_left(ends, error.index), error)
     kept = [hit for hit in hits if not _kernel_error(hit)]
     errors = [hit for hit in hits if _kernel_error(hit)]

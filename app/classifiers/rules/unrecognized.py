@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from app.classifiers.fingerprint import own_words, surroundings
 from app.classifiers.parse.markers import is_host_code, is_prose
-from app.classifiers.parse.paste import Scene
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import BUILD_FAILURES, STATUSES
 
 _FAILURE = re.compile(
@@ -29,39 +29,39 @@ class Unknown:
     """Whether it was a kernel's build that failed."""
 
 
-def find_unknown(scene: Scene) -> Unknown | None:
+def find_unknown(paste: ParsedPaste) -> Unknown | None:
     """The most telling sign of an OpenCL failure, or None if the paste has none."""
     statuses = [
         status
-        for status in scene.statuses
-        if status.index not in scene.excused and not is_prose(scene.lines[status.index])
+        for status in paste.statuses
+        if status.index not in paste.excused and not is_prose(paste.lines[status.index])
     ]
-    if scene.kernel_errors:
-        error = scene.kernel_errors[0]
-        identity = {"message": " ".join(own_words(error.text))} | surroundings(error.index, error, scene, set())
-        return Unknown([error.index for error in scene.kernel_errors[:3]], identity, built=True)
-    if scene.build_failed and (said := scene.log_lines):
-        text = scene.message_at[said[0]].text if said[0] in scene.message_at else scene.lines[said[0]]
+    if paste.kernel_errors:
+        error = paste.kernel_errors[0]
+        identity = {"message": " ".join(own_words(error.text))} | surroundings(error.index, error, paste, set())
+        return Unknown([error.index for error in paste.kernel_errors[:3]], identity, built=True)
+    if paste.build_failed and (said := paste.log_lines):
+        text = paste.message_at[said[0]].text if said[0] in paste.message_at else paste.lines[said[0]]
         words = own_words(text)
         return Unknown(said[:3], {"message": " ".join(words)} if len(words) > 1 else {}, built=True)
     if statuses:
         status = statuses[0]
         facts = {"status": str(status.code)} | ({"call": status.call} if status.call else {})
-        context = surroundings(status.index, None, scene, {*facts.values(), STATUSES[status.code].name})
+        context = surroundings(status.index, None, paste, {*facts.values(), STATUSES[status.code].name})
         return Unknown([status.index], facts | context if context else {}, built=status.code in BUILD_FAILURES)
-    for index in scene.markers.opencl:
-        if index not in scene.excused and _reports_failure(index, scene):
-            words = own_words(scene.lines[index])
+    for index in paste.markers.opencl:
+        if index not in paste.excused and _reports_failure(index, paste):
+            words = own_words(paste.lines[index])
             return Unknown([index], {"message": " ".join(words[:24])} if len(words) > 2 else {}, built=False)
     return None
 
 
-def _reports_failure(index: int, scene: Scene) -> bool:
-    line, message = scene.lines[index], scene.message_at.get(index)
-    if index in scene.quoted or index in scene.system.lines or (message and message.origin in ("host", "foreign")):
+def _reports_failure(index: int, paste: ParsedPaste) -> bool:
+    line, message = paste.lines[index], paste.message_at.get(index)
+    if index in paste.quoted or index in paste.system.lines or (message and message.origin in ("host", "foreign")):
         return False
     if not _FAILURE.search(line) or _HARMLESS.search(line) or is_prose(line) or is_host_code(line):
         return False
     return not (
-        scene.markers.rival_compiled(index) or line.lstrip().startswith(("make", "gmake", "ninja", "FAILED:", "--"))
+        paste.markers.rival_compiled(index) or line.lstrip().startswith(("make", "gmake", "ninja", "FAILED:", "--"))
     )

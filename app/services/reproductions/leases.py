@@ -86,7 +86,7 @@ def _renew(ctx: Context, connection: Connection, job: Record, progress: dict[str
     if progress:
         jobs.set_progress(connection, job.report_id, Progress.from_dict(progress).to_dict())
     if not job.running and jobs.begin(connection, job.report_id):
-        rounds.advance(ctx, connection, rounds.Sheet.load(connection, job.report_id))
+        rounds.advance(ctx, connection, rounds.ReproductionState.load(connection, job.report_id))
 
 
 def _result(data: dict[str, Any]) -> JobResult | None:

@@ -62,7 +62,7 @@ def request_reduction(ctx: Context, caller: Caller, report_id: str) -> Reproduct
     submitter = pseudonym(ctx, caller)
     with ctx.database.write() as connection:
         current = _editable(ctx, connection, caller, report_id)
-        sheet = rounds.Sheet.load(connection, report_id)
+        sheet = rounds.ReproductionState.load(connection, report_id)
         if sheet.request.reduce:
             return current
         if sheet.request.origin == "probe":

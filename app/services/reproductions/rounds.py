@@ -24,7 +24,7 @@ OUTAGES = (OperationalError, InterfaceError)
 
 
 @dataclass(slots=True)
-class Sheet:
+class ReproductionState:
     """One reproduction, as the ledger holds it."""
 
     report_id: str
@@ -34,7 +34,7 @@ class Sheet:
     results: dict[str, JobResult] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, connection: Connection, report_id: str) -> "Sheet":
+    def load(cls, connection: Connection, report_id: str) -> "ReproductionState":
         """Read a reproduction that exists."""
         asked = ledger.asked(connection, report_id)
         sheet = cls(report_id, asked.scope, Request.from_dict(asked.request))
@@ -80,7 +80,7 @@ def plan(ctx: Context, connection: Connection, report_id: str, targets: Sequence
     """Open the first round, unless another process has or the report is gone."""
     if not jobs.begin_planning(connection, report_id):
         return
-    sheet = Sheet.load(connection, report_id)
+    sheet = ReproductionState.load(connection, report_id)
     if sheet.request.origin == "probe":
         ledger.change(connection, report_id, probe_key=probe_key(sheet.scope, sheet.request, targets))
     _add(connection, sheet, planning.plan(sheet.request, targets))
@@ -94,10 +94,10 @@ def accept(ctx: Context, connection: Connection, job: Record, result: JobResult,
     ledger.put_result(connection, job.report_id, job.name, result.to_dict(), reusable=reusable)
     if not reusable:
         ledger.change(connection, job.report_id, probe_key=None)
-    advance(ctx, connection, Sheet.load(connection, job.report_id))
+    advance(ctx, connection, ReproductionState.load(connection, job.report_id))
 
 
-def advance(ctx: Context, connection: Connection, sheet: Sheet, *, started: bool = True) -> None:
+def advance(ctx: Context, connection: Connection, sheet: ReproductionState, *, started: bool = True) -> None:
     """Open the jobs that the results so far call for, show those results, and end the reproduction if none is left."""
     while further := planning.follow_ups(sheet.request, sheet.jobs, sheet.results):
         _add(connection, sheet, further)
@@ -131,7 +131,7 @@ def abandon(ctx: Context, connection: Connection, report_id: str, reason: str) -
     _tell_subscribers(ctx, connection, report_id)
 
 
-def _add(connection: Connection, sheet: Sheet, new: Sequence[Job]) -> None:
+def _add(connection: Connection, sheet: ReproductionState, new: Sequence[Job]) -> None:
     """Record jobs, and queue those that the store has no result for."""
     rows, unanswered = [], []
     for position, job in enumerate(new, len(sheet.jobs)):

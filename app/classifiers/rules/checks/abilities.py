@@ -6,7 +6,7 @@ from collections.abc import Callable
 from app.classifiers.model import Device
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.options import standard
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.checks.names import extension_of
 from app.classifiers.rules.checks.registry import check, enricher
 from app.classifiers.text.patterns import Pattern
@@ -17,14 +17,14 @@ _ASKS_FOR_TWO = Pattern(r"-cl-std=CL(?P<version>[23]\.\d)")
 
 
 @check
-def asks_for_a_newer_version(hit: Hit, scene: Scene) -> bool:
+def asks_for_a_newer_version(hit: Hit, paste: ParsedPaste) -> bool:
     """The options were refused, ask for OpenCL C 2.0 or later, and nothing shows that the device has it."""
-    found = scene.find(_ASKS_FOR_TWO)
-    if found is None or found[1]["version"] in _versions(scene.device):
+    found = paste.find(_ASKS_FOR_TWO)
+    if found is None or found[1]["version"] in _versions(paste.device):
         return False
     hit.indexes.append(found[0])
     hit.facts["version"] = found[1]["version"]
-    if scene.device is None and "An invalid option" not in scene.lines[hit.indexes[0]]:
+    if paste.device is None and "An invalid option" not in paste.lines[hit.indexes[0]]:
         hit.confidence = "low"
     return True
 
@@ -36,20 +36,20 @@ def _versions(device: Device | None) -> list[str]:
 
 
 @enricher
-def compare_versions(hit: Hit, scene: Scene) -> None:
+def compare_versions(hit: Hit, paste: ParsedPaste) -> None:
     """Add the version that the options `asked` for and those that the device `offered`."""
-    if asked := standard(scene.environment.options):
+    if asked := standard(paste.environment.options):
         hit.facts.setdefault("version", asked)
         if asked >= hit.facts["version"]:
             hit.facts["asked"] = asked
-    if versions := _versions(scene.device):
+    if versions := _versions(paste.device):
         hit.facts["offered"] = ", ".join(versions)
     if hit.facts.get("construct") in ("generic", "read_write"):
         hit.facts["construct"] = f"__{hit.facts['construct']}"
 
 
 @check
-def belongs_to_an_extension(hit: Hit, scene: Scene) -> bool:
+def belongs_to_an_extension(hit: Hit, paste: ParsedPaste) -> bool:
     """The unknown name is one that an extension declares."""
     message = hit.message
     name = hit.facts.get("name") or (message.token if message else None)
@@ -57,7 +57,7 @@ def belongs_to_an_extension(hit: Hit, scene: Scene) -> bool:
     if name is None or extension is None or message is None or "ambiguous" in message.text:
         return False
     if "no matching" in message.text or "no instance" in message.text:
-        if not _overloads_are_missing(extension, message, scene):
+        if not _overloads_are_missing(extension, message, paste):
             return False
     elif not re.search("undeclared|implicit|unknown|undefined|declared$", message.text):
         return False
@@ -65,17 +65,17 @@ def belongs_to_an_extension(hit: Hit, scene: Scene) -> bool:
     return True
 
 
-def _overloads_are_missing(extension: str, message: Message, scene: Scene) -> bool:
+def _overloads_are_missing(extension: str, message: Message, paste: ParsedPaste) -> bool:
     """Most devices have some overloads of these functions, so a call that fits none is seldom the extension's fault."""
-    if scene.device is not None and _has(scene.device, extension) is False:
+    if paste.device is not None and _has(paste.device, extension) is False:
         return True
-    ignored = any(extension in other.text and "ignoring" in other.text for other in scene.messages)
+    ignored = any(extension in other.text and "ignoring" in other.text for other in paste.messages)
     wide = "long" in " ".join([message.echo or "", *(note.text for note in message.notes)])
     return ignored or ("atomics" in extension and wide)
 
 
 @check
-def is_a_vendors_function(hit: Hit, scene: Scene) -> bool:
+def is_a_vendors_function(hit: Hit, paste: ParsedPaste) -> bool:
     """The symbol that did not link belongs to a vendor's extension."""
     name = hit.facts["name"]
     extension = next(filter(None, (extension_of(name[:end]) for end in range(len(name), 4, -1))), None)
@@ -91,38 +91,38 @@ def _has(device: Device, extension: str) -> bool | None:
 
 
 @enricher
-def compare_extensions(hit: Hit, scene: Scene) -> None:
+def compare_extensions(hit: Hit, paste: ParsedPaste) -> None:
     """Say whether the device lacks the extension or the code only failed to enable it."""
     extension = hit.facts.get("extension")
     if extension is None:
         return
     maker = next((maker for prefix, maker in _MAKERS.items() if extension.startswith(prefix)), None)
-    if maker and maker.lower() != scene.facts.get("vendor"):
+    if maker and maker.lower() != paste.facts.get("vendor"):
         hit.facts["maker"] = maker
-        hit.facts |= {"lacking": "yes"} if "vendor" in scene.facts else {}
-    _compare(hit, scene, f"`{extension}`", lambda device: _has(device, extension))
+        hit.facts |= {"lacking": "yes"} if "vendor" in paste.facts else {}
+    _compare(hit, paste, f"`{extension}`", lambda device: _has(device, extension))
 
 
 @enricher
-def compare_precision(hit: Hit, scene: Scene) -> None:
+def compare_precision(hit: Hit, paste: ParsedPaste) -> None:
     """Say whether the device lacks the floating-point type or the code only failed to enable it."""
     short, type_name = _PRECISIONS[hit.family]
     hit.facts["extension"] = f"cl_khr_{short}"
     refused = Pattern(f"unsupported OpenCL extension 'cl_khr_{short}'|device {short} support: false")
-    if scene.find(refused) or re.search("not support|unsupported", scene.lines[hit.indexes[0]]):
+    if paste.find(refused) or re.search("not support|unsupported", paste.lines[hit.indexes[0]]):
         hit.facts["lacking"] = "yes"
         hit.summary = (
             f"The application uses `{type_name}`, and this device[[, `{{device}}`,]] "
             f"has no {type_name} precision (`cl_khr_{short}`).",
         )
-    _compare(hit, scene, f"{type_name} precision (`cl_khr_{short}`)", lambda device: getattr(device, short))
+    _compare(hit, paste, f"{type_name} precision (`cl_khr_{short}`)", lambda device: getattr(device, short))
 
 
-def _compare(hit: Hit, scene: Scene, needed: str, has: Callable[[Device], bool | None]) -> None:
-    devices = scene.system.devices
+def _compare(hit: Hit, paste: ParsedPaste, needed: str, has: Callable[[Device], bool | None]) -> None:
+    devices = paste.system.devices
     lacking = [device for device in devices if has(device) is False]
     # Where the paste does not name the device that failed, it is the only one that could have.
-    device = scene.device or (lacking[0] if len(lacking) == 1 else None)
+    device = paste.device or (lacking[0] if len(lacking) == 1 else None)
     if device is None or has(device) is None:
         return
     hit.facts |= {"device": device.name} if device.name else {}

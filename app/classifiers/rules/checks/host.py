@@ -2,7 +2,7 @@
 
 import re
 
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.checks.registry import check
 from app.classifiers.text.patterns import Pattern
 
@@ -48,61 +48,61 @@ def _version_of(symbol: str) -> str | None:
     return next((version for version, names in _SINCE.items() if re.fullmatch(names, symbol)), None)
 
 
-def _is_from_host(hit: Hit, scene: Scene) -> bool:
+def _is_from_host(hit: Hit, paste: ParsedPaste) -> bool:
     """A kernel can include `CL/cl.h` by mistake too, and the driver's compiler then uses the same words."""
     message = hit.message
     if message is None or message.origin != "kernel":
-        return not scene.from_kernel_build
-    in_a_build = scene.from_kernel_build or bool(scene.markers.build_failed)
+        return not paste.from_kernel_build
+    in_a_build = paste.from_kernel_build or bool(paste.markers.build_failed)
     return not in_a_build and (message.file or ".c").endswith((".c", ".h"))
 
 
 @check
-def is_host_error(hit: Hit, scene: Scene) -> bool:
+def is_host_error(hit: Hit, paste: ParsedPaste) -> bool:
     """Accept only an error of the host's compiler: the same text as a warning stops nothing."""
-    return hit.message is not None and hit.message.severity == "error" and _is_from_host(hit, scene)
+    return hit.message is not None and hit.message.severity == "error" and _is_from_host(hit, paste)
 
 
 @check
-def names_missing_header(hit: Hit, scene: Scene) -> bool:
+def names_missing_header(hit: Hit, paste: ParsedPaste) -> bool:
     """Accept a host compiler's missing header, and tell Apple's folder from everyone else's."""
     header = hit.facts["header"] = re.sub(r"\\+", "/", hit.facts["header"])
     hit.facts["folder"] = "OpenCL" if header.lower().startswith("opencl/") else "CL"
-    return _is_from_host(hit, scene) and not re.search(r"warning|note:|pragma", scene.lines[hit.indexes[0]])
+    return _is_from_host(hit, paste) and not re.search(r"warning|note:|pragma", paste.lines[hit.indexes[0]])
 
 
 @check
-def names_missing_bindings(hit: Hit, scene: Scene) -> bool:
+def names_missing_bindings(hit: Hit, paste: ParsedPaste) -> bool:
     """Accept a missing C++ header, under one name however the program spelt its folder."""
     hit.facts["header"] = f"CL/{hit.facts['header'].lower()}"
-    return _is_from_host(hit, scene)
+    return _is_from_host(hit, paste)
 
 
 @check
-def stops_the_build(hit: Hit, scene: Scene) -> bool:
+def stops_the_build(hit: Hit, paste: ParsedPaste) -> bool:
     """Where configuring went on to its end, OpenCL was optional and may not be what the reader asks about."""
-    finished = scene.find(_CONFIGURED)
+    finished = paste.find(_CONFIGURED)
     if finished and finished[0] > hit.indexes[0]:
         hit.confidence = "low"
     return True
 
 
 @check
-def is_unlinked(hit: Hit, scene: Scene) -> bool:
+def is_unlinked(hit: Hit, paste: ParsedPaste) -> bool:
     """Accept an undefined function of OpenCL's own. `library_is_older` outweighs this where it holds."""
-    return _version_of(hit.facts["symbol"]) is not None and _is_from_host(hit, scene)
+    return _version_of(hit.facts["symbol"]) is not None and _is_from_host(hit, paste)
 
 
 @check
-def library_is_older(hit: Hit, scene: Scene) -> bool:
+def library_is_older(hit: Hit, paste: ParsedPaste) -> bool:
     """A library that has the basic functions but not this one is linked, and older than the program."""
-    return _names_newer_api(hit) and _is_from_host(hit, scene) and not scene.find(_BASIC_SYMBOL_MISSING)
+    return _names_newer_api(hit) and _is_from_host(hit, paste) and not paste.find(_BASIC_SYMBOL_MISSING)
 
 
 @check
-def headers_are_older(hit: Hit, scene: Scene) -> bool:
+def headers_are_older(hit: Hit, paste: ParsedPaste) -> bool:
     """An undeclared name from a later version of the API: the headers are old, or told to act so."""
-    if not (_names_newer_api(hit) and _is_from_host(hit, scene)):
+    if not (_names_newer_api(hit) and _is_from_host(hit, paste)):
         return False
     if hit.facts["version"] == "extension":
         hit.confidence = "low"

@@ -3,7 +3,7 @@
 import re
 
 from app.classifiers.parse.origins import is_driver_header, is_main_source
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.checks.names import FOREIGN, is_builtin, is_builtin_type, plain_name
 from app.classifiers.rules.checks.registry import check, enricher
 
@@ -52,26 +52,26 @@ def _source(hit: Hit) -> str:
     return message.echo[start : start + _SOURCE_LIMIT]
 
 
-def _text(hit: Hit, scene: Scene) -> str:
-    return hit.message.text if hit.message else scene.lines[hit.indexes[0]]
+def _text(hit: Hit, paste: ParsedPaste) -> str:
+    return hit.message.text if hit.message else paste.lines[hit.indexes[0]]
 
 
 @check
-def is_the_compilers_own(hit: Hit, scene: Scene) -> bool:
+def is_the_compilers_own(hit: Hit, paste: ParsedPaste) -> bool:
     """The message has a place, and is not the text of the kernel's own `#error`."""
     message = hit.message
     return message is not None and message.is_kernel_error and "#error" not in f"{message.text} {message.echo}"
 
 
 @check
-def in_a_persons_words(hit: Hit, scene: Scene) -> bool:
+def in_a_persons_words(hit: Hit, paste: ParsedPaste) -> bool:
     """No compiler prints this wording, so it counts as prose whatever the rest of its line."""
     hit.prose = True
     return True
 
 
 @check
-def keyword_as_a_name(hit: Hit, scene: Scene) -> bool:
+def keyword_as_a_name(hit: Hit, paste: ParsedPaste) -> bool:
     """The line declares or uses a reserved word as a variable."""
     found = _KEYWORD_DECLARED.search(_source(hit)) or _KEYWORD_USED.search(_source(hit))
     if found:
@@ -80,7 +80,7 @@ def keyword_as_a_name(hit: Hit, scene: Scene) -> bool:
 
 
 @check
-def redefines_a_builtin(hit: Hit, scene: Scene) -> bool:
+def redefines_a_builtin(hit: Hit, paste: ParsedPaste) -> bool:
     """The other definition is the driver's: it stands in its headers, or the name is a builtin's."""
     message = hit.message
     if message is None:
@@ -97,27 +97,27 @@ def redefines_a_builtin(hit: Hit, scene: Scene) -> bool:
 
 
 @check
-def calls_own_function(hit: Hit, scene: Scene) -> bool:
+def calls_own_function(hit: Hit, paste: ParsedPaste) -> bool:
     """The call that matched no overload is not to a builtin."""
-    called = re.search(r"'(\w+)'", _text(hit, scene))
+    called = re.search(r"'(\w+)'", _text(hit, paste))
     return called is not None and not is_builtin(plain_name(called[1]))
 
 
 @check
-def spaces_differ(hit: Hit, scene: Scene) -> bool:
+def spaces_differ(hit: Hit, paste: ParsedPaste) -> bool:
     """The two pointer types in the message are in different address spaces."""
-    return len({_space(name) for name in _QUOTED_TYPE.findall(_text(hit, scene))[:2]}) == 2
+    return len({_space(name) for name in _QUOTED_TYPE.findall(_text(hit, paste))[:2]}) == 2
 
 
 @check
-def has_a_decimal_comma(hit: Hit, scene: Scene) -> bool:
+def has_a_decimal_comma(hit: Hit, paste: ParsedPaste) -> bool:
     """The failing line, a macro that it expands, or the options hold a number like `0,5f`."""
     message = hit.message
     if message is None:
         return False
     texts = [_source(hit), *(note.echo or "" for note in message.notes[:4] if note.text.startswith("expanded"))]
     if any(note.file in ("<command line>", "<built-in>") for note in message.notes) or not message.echo:
-        texts.append(scene.environment.options or "")
+        texts.append(paste.environment.options or "")
     for text in texts:
         found = _DECIMAL_COMMA.search(text) or _ASSIGNED_COMMA.search(text)
         # `(float2)(0,1f)` and `{1,000000}` could be two numbers, but then the line would not be at fault.
@@ -128,15 +128,15 @@ def has_a_decimal_comma(hit: Hit, scene: Scene) -> bool:
 
 
 @check
-def repeats_without_source(hit: Hit, scene: Scene) -> bool:
+def repeats_without_source(hit: Hit, paste: ParsedPaste) -> bool:
     """The compiler shows no source line to judge by. Only several such errors make it sure."""
-    if sum("invalid digit" in error.text for error in scene.kernel_errors[:20]) < 3:
+    if sum("invalid digit" in error.text for error in paste.kernel_errors[:20]) < 3:
         hit.confidence = "low"
     return hit.message is not None and hit.message.echo is None
 
 
 @enricher
-def name_the_variable(hit: Hit, scene: Scene) -> None:
+def name_the_variable(hit: Hit, paste: ParsedPaste) -> None:
     """Add `variable`, from the declaration that the compiler showed."""
     if declared := _DECLARED_NAME.search(_source(hit)):
         hit.facts["variable"] = declared[1]
@@ -152,9 +152,9 @@ def _bare(type_name: str) -> str:
 
 
 @enricher
-def read_address_spaces(hit: Hit, scene: Scene) -> None:
+def read_address_spaces(hit: Hit, paste: ParsedPaste) -> None:
     """Add `from`, `to` and the `type` pointed to. Clang names the destination first when it assigns or initialises."""
-    text = _text(hit, scene)
+    text = _text(hit, paste)
     if named := re.search(r"""from address space "(\w+)" to address space "(\w+)""", text):
         hit.facts |= {"from": _space(named[1]), "to": _space(named[2])}
     elif len(types := _QUOTED_TYPE.findall(text)) >= 2 and "*" in types[0] + types[1]:
@@ -164,7 +164,7 @@ def read_address_spaces(hit: Hit, scene: Scene) -> None:
 
 
 @enricher
-def name_the_builtin(hit: Hit, scene: Scene) -> None:
+def name_the_builtin(hit: Hit, paste: ParsedPaste) -> None:
     """Call the function what the kernel called it, not what the driver renamed it to."""
     token = hit.message.token if hit.message else None
     if name := hit.facts.get("function") or (token if token and token.isidentifier() else None):
@@ -172,22 +172,22 @@ def name_the_builtin(hit: Hit, scene: Scene) -> None:
 
 
 @enricher
-def name_the_types(hit: Hit, scene: Scene) -> None:
+def name_the_types(hit: Hit, paste: ParsedPaste) -> None:
     """Add `types`: those that the message quotes, in an order that no compiler's wording changes."""
-    text = re.sub(r"\((?:vector of|aka) [^)]*\)", "", _text(hit, scene))
+    text = re.sub(r"\((?:vector of|aka) [^)]*\)", "", _text(hit, paste))
     if types := sorted({name for name in map(_bare, _QUOTED_TYPE.findall(text)) if is_builtin_type(name)}):
         hit.facts["types"] = " and ".join(types)
 
 
 @enricher
-def name_the_parameter_type(hit: Hit, scene: Scene) -> None:
+def name_the_parameter_type(hit: Hit, paste: ParsedPaste) -> None:
     """Strip the qualifiers that compilers print differently."""
     if "type" in hit.facts and not hit.facts["type"].startswith("a "):
         hit.facts["type"] = _bare(hit.facts["type"])
 
 
 @enricher
-def name_the_instruction(hit: Hit, scene: Scene) -> None:
+def name_the_instruction(hit: Hit, paste: ParsedPaste) -> None:
     """Add `instruction`, from the assembly that the compiler showed."""
     found = re.search(r'^\s*([a-z][\w.]+)\s|"\s*([a-z][\w.]+)\s', _source(hit))
     if found and "instruction" not in hit.facts and "asm" not in (found[1] or ""):
@@ -195,7 +195,7 @@ def name_the_instruction(hit: Hit, scene: Scene) -> None:
 
 
 @enricher
-def quote_the_message(hit: Hit, scene: Scene) -> None:
+def quote_the_message(hit: Hit, paste: ParsedPaste) -> None:
     """Add the compiler's `message`, with its `line` and, unless that is a temporary one, its `file`."""
     message = hit.message
     if message is None:
@@ -210,12 +210,12 @@ def quote_the_message(hit: Hit, scene: Scene) -> None:
 
 
 @enricher
-def judge_name(hit: Hit, scene: Scene) -> None:
+def judge_name(hit: Hit, paste: ParsedPaste) -> None:
     """Say why a name may be undeclared, and what to write instead."""
     token = hit.message.token if hit.message else None
     if "name" not in hit.facts and token and token.isidentifier():
         hit.facts["name"] = token
-    name, meant = hit.facts.get("name", ""), re.search(r"did you mean '(\w+)'", _text(hit, scene))
+    name, meant = hit.facts.get("name", ""), re.search(r"did you mean '(\w+)'", _text(hit, paste))
     if name in FOREIGN:
         hit.facts |= {"instead": FOREIGN[name], "reason": "OpenCL C spells that differently"}
     elif is_builtin(name):
@@ -227,19 +227,19 @@ def judge_name(hit: Hit, scene: Scene) -> None:
 
 
 @enricher
-def judge_include(hit: Hit, scene: Scene) -> None:
+def judge_include(hit: Hit, paste: ParsedPaste) -> None:
     """Say why the header is not found, where the paste shows it."""
     if _HOST_HEADER.fullmatch(hit.facts.get("header", "")):
         hit.facts["reason"] = "it is a header of the host's compiler, which kernels cannot use"
-    elif any("-I" in line and _SPACED_PATH.search(line) for line in scene.lines):
+    elif any("-I" in line and _SPACED_PATH.search(line) for line in paste.lines):
         hit.facts["reason"] = "the -I path has a space in it"
 
 
 @enricher
-def judge_option(hit: Hit, scene: Scene) -> None:
+def judge_option(hit: Hit, paste: ParsedPaste) -> None:
     """Tell a vendor's option from the second half of a path that has a space."""
     option = hit.facts.get("option", "")
-    spaced = next((index for index, line in enumerate(scene.lines) if "-I" in line and _SPACED_PATH.search(line)), None)
+    spaced = next((index for index, line in enumerate(paste.lines) if "-I" in line and _SPACED_PATH.search(line)), None)
     if not option.startswith("-") and (spaced is not None or "/" in option or "\\" in option):
         hit.facts.pop("option", None)
         hit.facts["cause"] = "a space in a path"
@@ -248,12 +248,12 @@ def judge_option(hit: Hit, scene: Scene) -> None:
         )
         hit.indexes += [] if spaced is None else [spaced]
     owner = next((owner for pattern, owner in _OPTION_OWNERS if re.match(pattern, option)), None)
-    if owner and owner != scene.facts.get("driver_name"):
+    if owner and owner != paste.facts.get("driver_name"):
         hit.facts["owner"] = owner
 
 
 @enricher
-def read_sizes(hit: Hit, scene: Scene) -> None:
+def read_sizes(hit: Hit, paste: ParsedPaste) -> None:
     """Give ptxas's hexadecimal sizes in decimal."""
     for name in ("used", "limit"):
         if re.fullmatch(r"0x[0-9a-f]{1,16}", hit.facts.get(name, "")):

@@ -5,7 +5,7 @@ import re
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.options import defines
 from app.classifiers.parse.origins import is_driver_header
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.checks.registry import check, enricher
 
 _EXPANDED = re.compile(r"expanded from (?:here|macro '(?P<macro>\w+)')")
@@ -20,13 +20,13 @@ _NAME_COLUMN = len("#define ") + 2
 
 
 @check
-def macro_rewrote_a_name(hit: Hit, scene: Scene) -> bool:
+def macro_rewrote_a_name(hit: Hit, paste: ParsedPaste) -> bool:
     """A parse error at a macro's expansion, where a declaration wanted a name."""
     message = hit.message
     if message is None:
         return False
     note = next((note for note in reversed(message.notes) if _EXPANDED.search(note.text)), None)
-    in_header, options = is_driver_header(message.file), defines(scene.environment.options)
+    in_header, options = is_driver_header(message.file), defines(paste.environment.options)
     macro = _macro(message, note, options)
     declared = bool(macro and message.echo and re.search(_DECLARED.format(name=macro), message.echo))
     if in_header:
@@ -48,10 +48,10 @@ def macro_rewrote_a_name(hit: Hit, scene: Scene) -> bool:
 
 
 @check
-def driver_took_the_macro(hit: Hit, scene: Scene) -> bool:
+def driver_took_the_macro(hit: Hit, paste: ParsedPaste) -> bool:
     """The error is at a macro that the driver's header has defined again, as PoCL does with every builtin's name."""
     places = {(note.file, note.line) for note in hit.message.notes} if hit.message else set()
-    for warning in scene.messages[:_MAX_WARNINGS]:
+    for warning in paste.messages[:_MAX_WARNINGS]:
         redefined = _REDEFINED.match(warning.text)
         if redefined and is_driver_header(warning.file) and (warning.file, warning.line) in places:
             hit.facts = {"macro": redefined["macro"], "victim": "the driver's headers"}
@@ -87,15 +87,15 @@ def _by_position(note: Message, options: dict[str, str]) -> str | None:
 
 
 @enricher
-def name_the_macro(hit: Hit, scene: Scene) -> None:
+def name_the_macro(hit: Hit, paste: ParsedPaste) -> None:
     """Add the option that defines the macro, the line that shows it, and a name to use instead."""
     macro = hit.facts.get("macro")
     if macro is None:
         return
     renamed = hit.facts["renamed"] = f"APP_{macro.upper()}"
-    value = defines(scene.environment.options).get(macro)
+    value = defines(paste.environment.options).get(macro)
     hit.facts["new_option"] = f"{renamed}={value}" if value else renamed
     if value is not None:
         hit.facts["option"] = f"-D {macro}={value}"
-        options = scene.environment.options or ""
-        hit.indexes[2:2] = [index for index, line in enumerate(scene.lines) if options in line][:1]
+        options = paste.environment.options or ""
+        hit.indexes[2:2] = [index for index, line in enumerate(paste.lines) if options in line][:1]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from app.classifiers.parse.environment import DRIVERS
 from app.classifiers.parse.machine.hardware import old_gpu
 from app.classifiers.parse.machine.model import is_cpu
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.checks.registry import check, detector, enricher
 from app.classifiers.text.patterns import Pattern
 
@@ -40,133 +40,133 @@ _MAKERS = (("nvidia", r"NVIDIA|GeForce|Tesla|GTX"), ("amd", r"AMD|Radeon|\bRX"),
 
 
 @detector
-def clinfo_without_platform(scene: Scene) -> Iterator[Hit]:
+def clinfo_without_platform(paste: ParsedPaste) -> Iterator[Hit]:
     """clinfo counted no platform."""
-    if (index := scene.system.zero_platforms_at) is not None:
+    if (index := paste.system.zero_platforms_at) is not None:
         # Beside a dump that does have devices, this one may be from before the reader mended it.
-        yield Hit("no-platform", [index], {"platforms": "0"}, "low" if scene.system.devices else "high")
+        yield Hit("no-platform", [index], {"platforms": "0"}, "low" if paste.system.devices else "high")
 
 
 @detector
-def dumps_without_device(scene: Scene) -> Iterator[Hit]:
+def dumps_without_device(paste: ParsedPaste) -> Iterator[Hit]:
     """clinfo shows no device at all, or none on the GPU maker's platform and only a stand-in elsewhere."""
-    system = scene.system
+    system = paste.system
     makers = [at for index, at in system.no_device_at.items() if system.platforms[index].driver in _MAKERS_DRIVERS]
-    nothing_else = not (scene.build_failed or scene.statuses)
+    nothing_else = not (paste.build_failed or paste.statuses)
     if system.no_device_at and not system.devices:
         indexes = [*makers, *system.no_device_at.values()]
-        yield Hit("no-device", indexes, confidence="low" if scene.build_failed else "high")
-    elif makers and nothing_else and not _has_good_gpu(scene):
+        yield Hit("no-device", indexes, confidence="low" if paste.build_failed else "high")
+    elif makers and nothing_else and not _has_good_gpu(paste):
         summary = "The GPU maker's platform offers no device, so programs get only the CPU or Mesa's Clover."
         yield Hit("no-device", makers, confidence="low", summary=(summary,))
-    elif system.agents and system.rocminfo_is_whole and not system.gfx_targets and not _has_good_gpu(scene):
+    elif system.agents and system.rocminfo_is_whole and not system.gfx_targets and not _has_good_gpu(paste):
         summary = "rocminfo lists only the CPU: the kernel's compute driver did not take the GPU."
         yield Hit("no-device", [system.agents[0].at], {"platform": "amd-rocm"}, "low", summary=(summary,))
 
 
-def _has_good_gpu(scene: Scene) -> bool:
-    platforms = (p for p in scene.system.platforms if p.driver not in ("clover", "pocl", "intel-cpu", "oclgrind"))
+def _has_good_gpu(paste: ParsedPaste) -> bool:
+    platforms = (p for p in paste.system.platforms if p.driver not in ("clover", "pocl", "intel-cpu", "oclgrind"))
     return any(not is_cpu(device) for platform in platforms for device in platform.devices)
 
 
-def _ran_after(hit: Hit, scene: Scene) -> bool:
+def _ran_after(hit: Hit, paste: ParsedPaste) -> bool:
     """Whether the paste goes on to show a device at work. Programs try one platform after another."""
-    index, in_use = hit.indexes[0], scene.find(_DEVICE_IN_USE)
+    index, in_use = hit.indexes[0], paste.find(_DEVICE_IN_USE)
     return (
         (in_use is not None and in_use[0] > index)
-        or any(error.index > index for error in scene.kernel_errors)
-        or any(status.index > index and status.code in _STATUSES_OF_A_WORKING_DEVICE for status in scene.statuses)
+        or any(error.index > index for error in paste.kernel_errors)
+        or any(status.index > index and status.code in _STATUSES_OF_A_WORKING_DEVICE for status in paste.statuses)
     )
 
 
 @check
-def nothing_ran(hit: Hit, scene: Scene) -> bool:
+def nothing_ran(hit: Hit, paste: ParsedPaste) -> bool:
     """Refuse a complaint about one platform when the program then found a device on another.
 
     These complaints are plain English, so a person's sentence can match too: a report is kept as prose, and a
     supposition is refused.
     """
-    line = scene.lines[hit.indexes[0]]
+    line = paste.lines[hit.indexes[0]]
     if re.search(_SUPPOSITION, line):
-        return _excuse(hit, scene)
+        return _excuse(hit, paste)
     hit.prose = hit.prose or re.match(_NARRATION, line) is not None
-    if not _ran_after(hit, scene):
+    if not _ran_after(hit, paste):
         return True
     hit.confidence = "low"
     # Beside a failed build it may be a separate failure, in a post that shows several.
-    return scene.build_failed or _excuse(hit, scene)
+    return paste.build_failed or _excuse(hit, paste)
 
 
-def _excuse(hit: Hit, scene: Scene) -> bool:
+def _excuse(hit: Hit, paste: ParsedPaste) -> bool:
     """Refuse a hit, and keep its line from being reported as a failure of no known family."""
-    scene.excused.add(hit.indexes[0])
+    paste.excused.add(hit.indexes[0])
     return False
 
 
 @check
-def no_driver_works(hit: Hit, scene: Scene) -> bool:
+def no_driver_works(hit: Hit, paste: ParsedPaste) -> bool:
     """Drivers complain at start-up about GPUs that are not theirs. That is noise where another one serves a GPU."""
-    if _has_good_gpu(scene) or _is_beignets_noise(hit, scene):
-        return _excuse(hit, scene)
-    return nothing_ran(hit, scene)
+    if _has_good_gpu(paste) or _is_beignets_noise(hit, paste):
+        return _excuse(hit, paste)
+    return nothing_ran(hit, paste)
 
 
-def _is_beignets_noise(hit: Hit, scene: Scene) -> bool:
+def _is_beignets_noise(hit: Hit, paste: ParsedPaste) -> bool:
     """Every program wakes every driver, and Beignet grumbles on each machine that has no GPU for it."""
-    line, named = scene.lines[hit.indexes[0]], scene.environment.device or ""
-    another = bool(scene.system.devices or (named and "Intel" not in named))
+    line, named = paste.lines[hit.indexes[0]], paste.environment.device or ""
+    another = bool(paste.system.devices or (named and "Intel" not in named))
     return another and any(word in line for word in ("opencl-icd", "cl_get_gt", "authenticated"))
 
 
 @check
-def loader_stays_missing(hit: Hit, scene: Scene) -> bool:
+def loader_stays_missing(hit: Hit, paste: ParsedPaste) -> bool:
     """Programs try several names for the library, and report each miss before the one that works."""
-    return _excuse(hit, scene) if scene.find(_LOADER_FOUND) else nothing_ran(hit, scene)
+    return _excuse(hit, paste) if paste.find(_LOADER_FOUND) else nothing_ran(hit, paste)
 
 
 @enricher
-def describe_loader(hit: Hit, scene: Scene) -> None:
+def describe_loader(hit: Hit, paste: ParsedPaste) -> None:
     """Give the library one spelling, so that reports of the same missing file meet."""
     if library := hit.facts.get("library", "").rstrip("."):
         hit.facts["library"] = "OpenCL.dll" if library.lower() == "opencl.dll" else library
 
 
 @enricher
-def describe_node(hit: Hit, scene: Scene) -> None:
+def describe_node(hit: Hit, paste: ParsedPaste) -> None:
     """Which of a machine's render nodes was tried is an accident."""
     hit.facts["node"] = re.sub(r"(?<=/dev/dri)/.*|(?<=/dev/nvidia).*|\d+$", "", hit.facts["node"])
 
 
 @enricher
-def describe_machine(hit: Hit, scene: Scene) -> None:
+def describe_machine(hit: Hit, paste: ParsedPaste) -> None:
     """Add what chooses the remedy: who made the GPU, whether it is too old, and what the program runs inside."""
-    if enclosure := scene.find(_ENCLOSURE):
+    if enclosure := paste.find(_ENCLOSURE):
         hit.facts["enclosure"] = enclosure[1]["enclosure"].lower()
-    named = scene.find(_GPU)
-    names = [scene.environment.device, scene.lines[named[0]][:500] if named else None, *scene.system.gpu_names]
+    named = paste.find(_GPU)
+    names = [paste.environment.device, paste.lines[named[0]][:500] if named else None, *paste.system.gpu_names]
     said = " ".join(filter(None, names))
-    maker = scene.facts.get("vendor") or next((maker for maker, sign in _MAKERS if re.search(sign, said)), None)
+    maker = paste.facts.get("vendor") or next((maker for maker, sign in _MAKERS if re.search(sign, said)), None)
     if maker:
-        scene.facts["vendor"] = maker
-    if scene.facts.get("os_family") not in ("windows", "macos") and (gpu := old_gpu(names, maker)):
+        paste.facts["vendor"] = maker
+    if paste.facts.get("os_family") not in ("windows", "macos") and (gpu := old_gpu(names, maker)):
         hit.facts |= {"old_gpu": gpu.name, "why_old": gpu.why, "way_out": gpu.way_out}
 
 
 @enricher
-def describe_missing_device(hit: Hit, scene: Scene) -> None:
+def describe_missing_device(hit: Hit, paste: ParsedPaste) -> None:
     """Add the platforms that are empty, or the device that clinfo sees and the program does not."""
-    system = scene.system
+    system = paste.system
     gpus = [device for device in system.devices if not is_cpu(device)]
     if (gpus or not system.no_device_at) and system.devices and not hit.summary:
         hit.facts["listed"] = (gpus or system.devices)[0].name or "a device"
         return
     empty = [driver for index in system.no_device_at if (driver := system.platforms[index].driver)]
-    if not empty and not system.devices and scene.environment.driver:
-        empty = [scene.environment.driver]
+    if not empty and not system.devices and paste.environment.driver:
+        empty = [paste.environment.driver]
     if empty:
         hit.facts["empty"] = ", ".join(dict.fromkeys(empty))
         driver = hit.facts["platform"] = next((driver for driver in empty if driver in _MAKERS_DRIVERS), empty[0])
         hit.facts["platform_name"], vendor = DRIVERS.get(driver, ("An OpenCL driver", None))
         if vendor and driver in _MAKERS_DRIVERS:
-            scene.facts["vendor"] = vendor
-    describe_machine(hit, scene)
+            paste.facts["vendor"] = vendor
+    describe_machine(hit, paste)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 
-Check = Callable[[Hit, Scene], bool]
-Detector = Callable[[Scene], Iterable[Hit]]
-Enricher = Callable[[Hit, Scene], None]
+Check = Callable[[Hit, ParsedPaste], bool]
+Detector = Callable[[ParsedPaste], Iterable[Hit]]
+Enricher = Callable[[Hit, ParsedPaste], None]
 
 CHECKS: dict[str, Check] = {}
 DETECTORS: dict[str, Detector] = {}

@@ -2,7 +2,7 @@
 
 import re
 
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.rules.checks.registry import check, enricher
 
 _KERNEL = (
@@ -18,31 +18,31 @@ _CONSEQUENCES = frozenset({-1, -36, -38, -44, -45, -48, -52})
 
 
 @check
-def is_first_failure(hit: Hit, scene: Scene) -> bool:
+def is_first_failure(hit: Hit, paste: ParsedPaste) -> bool:
     """A status that says "invalid handle" is only an echo when another call has failed before it."""
     index = hit.indexes[0]
-    if any(status.index < index and status.certain and status.code not in _CONSEQUENCES for status in scene.statuses):
+    if any(status.index < index and status.certain and status.code not in _CONSEQUENCES for status in paste.statuses):
         hit.confidence = "low"
     return True
 
 
 @enricher
-def describe_launch(hit: Hit, scene: Scene) -> None:
+def describe_launch(hit: Hit, paste: ParsedPaste) -> None:
     """Add the kernel, argument and size that the failing line names, and the device's limits from clinfo."""
     index = hit.indexes[0]
-    line = scene.lines[index][:1000]
+    line = paste.lines[index][:1000]
     # Some bindings name the call on a line of its own, above the status.
-    calls = [other[:1000] for other in scene.lines[max(index - 2, 0) : index] if "clCreateKernel(" in other]
+    calls = [other[:1000] for other in paste.lines[max(index - 2, 0) : index] if "clCreateKernel(" in other]
     found = {"kernel": _first(_KERNEL, " ".join([line, *calls]))}
     if hit.family == "invalid-kernel-args":
         found["argument"] = _first(_ARGUMENT, line)
     elif hit.family == "allocation-failure" and (size := _first(_SIZE, line)):
         found["size"] = _in_units(int(size))
-    hit.facts = {name: value for name, value in found.items() if value} | _limits(hit, scene) | hit.facts
+    hit.facts = {name: value for name, value in found.items() if value} | _limits(hit, paste) | hit.facts
 
 
-def _limits(hit: Hit, scene: Scene) -> dict[str, str]:
-    if (device := scene.device) is None:
+def _limits(hit: Hit, paste: ParsedPaste) -> dict[str, str]:
+    if (device := paste.device) is None:
         return {}
     if hit.family == "invalid-work-group-size" and device.max_work_group_size:
         return {"max_work_group_size": str(device.max_work_group_size)}

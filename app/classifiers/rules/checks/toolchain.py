@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from app.classifiers.parse.markers import distance
-from app.classifiers.parse.paste import Hit, Scene
+from app.classifiers.parse.paste import Hit, ParsedPaste
 from app.classifiers.parse.status import BUILD_FAILURES
 from app.classifiers.rules.checks.names import is_drivers_symbol, plain_name
 from app.classifiers.rules.checks.registry import check, detector, enricher
@@ -28,25 +28,25 @@ _OPENCL_CALL = re.compile(r"_?cl[A-Z]")
 _LOG_LABEL = re.compile(r"(?i)(?:build[ _]?(?:log|info)|compil\w+ (?:log|output))\W{0,3}(?:\(start\)|[:=]|$)")
 
 
-def _is_kernel_link(hit: Hit, scene: Scene) -> bool:
+def _is_kernel_link(hit: Hit, paste: ParsedPaste) -> bool:
     """Whether a linker's complaint is about a kernel. The host's linker has the same words."""
     symbol = hit.facts.get("function", "")
-    line = scene.lines[hit.indexes[0]]
+    line = paste.lines[hit.indexes[0]]
     if _OPENCL_CALL.match(symbol) or (
         re.search(r"symbol lookup error|ImportError|\(\.text", line) and "kcache" not in line
     ):
         return False
     if re.search("extern(?:al)? function|in kernel library|unimplemented function|index=0\\): Unresolved", line):
         return True
-    if scene.find(_DEVICE_LINKER):
+    if paste.find(_DEVICE_LINKER):
         hit.confidence = "high"
         return True
-    return scene.build_failed and not scene.find(_HOST_LINK)
+    return paste.build_failed and not paste.find(_HOST_LINK)
 
 
-def _claim_symbol(hit: Hit, scene: Scene, *, drivers: bool) -> bool:
+def _claim_symbol(hit: Hit, paste: ParsedPaste, *, drivers: bool) -> bool:
     symbol = hit.facts.get("function")
-    if not _is_kernel_link(hit, scene) or bool(symbol and is_drivers_symbol(symbol)) != drivers:
+    if not _is_kernel_link(hit, paste) or bool(symbol and is_drivers_symbol(symbol)) != drivers:
         return False
     if symbol:
         hit.facts["function"] = plain_name(symbol)
@@ -54,33 +54,33 @@ def _claim_symbol(hit: Hit, scene: Scene, *, drivers: bool) -> bool:
 
 
 @check
-def is_own_function(hit: Hit, scene: Scene) -> bool:
+def is_own_function(hit: Hit, paste: ParsedPaste) -> bool:
     """The unresolved symbol is a function of the kernel's."""
-    return _claim_symbol(hit, scene, drivers=False)
+    return _claim_symbol(hit, paste, drivers=False)
 
 
 @check
-def is_drivers_function(hit: Hit, scene: Scene) -> bool:
+def is_drivers_function(hit: Hit, paste: ParsedPaste) -> bool:
     """The unresolved symbol is a builtin, or a helper that the compiler called on its own."""
-    return _claim_symbol(hit, scene, drivers=True)
+    return _claim_symbol(hit, paste, drivers=True)
 
 
 @check
-def is_drivers_link(hit: Hit, scene: Scene) -> bool:
+def is_drivers_link(hit: Hit, paste: ParsedPaste) -> bool:
     """PoCL ran this linker. Its embedded clang prints "error:" with no program name before it."""
-    return scene.find(_DRIVER_LINK) is not None or (scene.build_failed and not scene.find(_HOST_LINK))
+    return paste.find(_DRIVER_LINK) is not None or (paste.build_failed and not paste.find(_HOST_LINK))
 
 
 @check
-def is_not_the_host_build(hit: Hit, scene: Scene) -> bool:
+def is_not_the_host_build(hit: Hit, paste: ParsedPaste) -> bool:
     """No make or compiler driver of the host is in the paste."""
-    return scene.find(_HOST_LINK) is None
+    return paste.find(_HOST_LINK) is None
 
 
 @enricher
-def compare_llvm_versions(hit: Hit, scene: Scene) -> None:
+def compare_llvm_versions(hit: Hit, paste: ParsedPaste) -> None:
     """Name the library, and do not claim that versions differ when they are equal."""
-    line = scene.lines[hit.indexes[0]]
+    line = paste.lines[hit.indexes[0]]
     if library := _LIBRARY.search(line):
         hit.facts["library"] = library[1]
     if "Opaque pointers" in line:
@@ -98,7 +98,7 @@ def compare_llvm_versions(hit: Hit, scene: Scene) -> None:
 
 
 @enricher
-def name_the_missing_part(hit: Hit, scene: Scene) -> None:
+def name_the_missing_part(hit: Hit, paste: ParsedPaste) -> None:
     """libclc has a file for each GPU. Which one is missing says only whether the GPU is too new for it."""
     library = hit.facts.get("library", "")
     if re.fullmatch(r"gfx1\d{3}-amdgcn.*", library):
@@ -110,16 +110,16 @@ def name_the_missing_part(hit: Hit, scene: Scene) -> None:
 
 
 @enricher
-def name_the_function(hit: Hit, scene: Scene) -> None:
+def name_the_function(hit: Hit, paste: ParsedPaste) -> None:
     """An initialiser says nothing of which table it is, so the function that holds it tells such bugs apart."""
     if hit.facts.get("construct", "").startswith("unsupported initializer"):
         hit.facts["construct"] = "unsupported initializer"
-        if found := re.search(r"in function (\w+)|address space in (\w+)", scene.lines[hit.indexes[0]]):
+        if found := re.search(r"in function (\w+)|address space in (\w+)", paste.lines[hit.indexes[0]]):
             hit.facts["function"] = found[1] or found[2]
 
 
 @enricher
-def sign_the_crash(hit: Hit, scene: Scene) -> None:
+def sign_the_crash(hit: Hit, paste: ParsedPaste) -> None:
     """Keep of the crash's own words only what is the same on every run."""
     signature = " ".join(_VOLATILE.sub("", hit.facts.pop("signature", "")[:400]).split()).strip(" .:!")
     if any(map(str.isalpha, signature)):
@@ -127,27 +127,27 @@ def sign_the_crash(hit: Hit, scene: Scene) -> None:
 
 
 @detector
-def failed_without_a_reason(scene: Scene) -> Iterator[Hit]:
+def failed_without_a_reason(paste: ParsedPaste) -> Iterator[Hit]:
     """A build failed and no compiler says why. Tell a log that was not printed from one with no error in it."""
-    if not scene.build_failed or scene.kernel_errors or scene.log_lines:
+    if not paste.build_failed or paste.kernel_errors or paste.log_lines:
         return
-    statuses = [status for status in scene.statuses if status.code in BUILD_FAILURES]
+    statuses = [status for status in paste.statuses if status.code in BUILD_FAILURES]
     if statuses:
-        hit = min((scene.status_hit("build-log-missing", status) for status in statuses), key=lambda hit: hit.prose)
-    elif scene.markers.build_failed and not any(
-        distance(scene.markers.build_failed, s.index) <= 1 for s in scene.statuses
+        hit = min((paste.status_hit("build-log-missing", status) for status in statuses), key=lambda hit: hit.prose)
+    elif paste.markers.build_failed and not any(
+        distance(paste.markers.build_failed, s.index) <= 1 for s in paste.statuses
     ):
-        hit = Hit("build-log-missing", scene.markers.build_failed[:1])
-        if not re.search(r"(?i)opencl|\bcl[A-Z_ ]|\bocl\b", scene.lines[hit.indexes[0]]):
+        hit = Hit("build-log-missing", paste.markers.build_failed[:1])
+        if not re.search(r"(?i)opencl|\bcl[A-Z_ ]|\bocl\b", paste.lines[hit.indexes[0]]):
             hit.confidence = "low"
     else:
         return
     warnings = [
         message.index
-        for message in scene.messages
+        for message in paste.messages
         if message.severity == "warning" and message.origin == "kernel" and message.line
     ]
-    labels = [index for index in scene.markers.build_log if _LOG_LABEL.search(scene.lines[index])]
+    labels = [index for index in paste.markers.build_log if _LOG_LABEL.search(paste.lines[index])]
     if warnings:
         hit.facts["log"] = "only warnings"
         hit.summary = (
