@@ -12,7 +12,7 @@ from app.http.request_state import visit
 
 MIB = 1024 * 1024
 LARGE = MIB
-"""A body past this size, or with a gzip file in it, needs one of the few places that `Visit.acquire_body_slot` hands out."""
+"""A body larger than this is limited by a semaphore: see `acquire_body_slot`."""
 READ_SECONDS = 300.0
 SILENCE_SECONDS = 30.0
 _PIECE = 256 * 1024

@@ -62,7 +62,7 @@ def test_the_queue_is_bounded(make_ctx, tmp_path):
 
 def test_a_child_ends_with_its_parent():
     work = "import sys, time; print('working', file=sys.stderr, flush=True); time.sleep(600)"
-    code = f"from app.services import offload; offload._in_child(exec, ({work!r},))"
+    code = f"from app.services.reports import isolate; isolate._in_child(exec, ({work!r},))"
     with subprocess.Popen([sys.executable, "-I", "-c", code], stderr=subprocess.PIPE, text=True) as parent:
         assert parent.stderr.readline() == "working\n"
         parent.kill()
