@@ -4,7 +4,6 @@ The two busiest routes are `async` and hand their service to a thread themselves
 would go to one a second time to check the reply.
 """
 
-import asyncio
 from dataclasses import replace
 from typing import Annotated
 
@@ -21,7 +20,7 @@ from app.services.access import Caller
 from app.services.curation import review
 from app.services.issues import remedies
 from app.services.reports import diagnose as reading
-from app.services.reports import intake, queries
+from app.services.reports import queries
 from app.services.views import Page, ReportView
 from worker.model import Reproduction
 
@@ -53,10 +52,7 @@ async def submit_report(
 ) -> outputs.SubmittedReport:
     """Diagnose, store and group a report. With a kernel, its reproduction follows."""
     submission = queries.Submission(**body.model_dump())
-    if idempotency_key or not intake.takes(submission):
-        view = await run_in_threadpool(queries.submit, ctx, caller, submission, idempotency_key=idempotency_key)
-    else:
-        view = await asyncio.wrap_future(ctx.shared(intake.Intake).submit(caller, submission))
+    view = await run_in_threadpool(queries.submit, ctx, caller, submission, idempotency_key=idempotency_key)
     return _submitted(request, response, view)
 
 
