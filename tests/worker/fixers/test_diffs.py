@@ -8,7 +8,7 @@ from tests.support import needs
 from worker.fixers.engine.diffs import diff
 from worker.program import Program
 
-LONG = [f"int v{number % 700};\n" for number in range(4000)]
+LONG = [f"int v{number};\n" if number % 3 else "}\n" for number in range(4000)]
 PAIRS = {
     "options too": (Program("a\nb\n", "-Dx=1\n-O3"), Program("a\nc\n", "-Dy=1")),
     "no final line end": (Program("a\nb"), Program("z\na\nb;")),
