@@ -1,7 +1,8 @@
 """Each file in cases/ holds broken kernels of one family. A wrong fix is mended by adding one.
 
 A case has a `source` and may have `options`, `headers` and `targets`. It then says that it is `unfixable`, or what
-the best fix `has` in its text, says in its `caveat`, and `computes` on PoCL (see tests/support/execute.py).
+the best fix `has` in its text, says in its `caveat`, and `computes` on PoCL (see tests/support/execute.py). The fix
+must name the file's family; a case with several faults lists all their `families` in order.
 """
 
 import functools
@@ -44,7 +45,9 @@ def check(case, on, caplog):
         return
     assert mends, failed.log
     best = mends[0]
-    assert case["family"] in best.families or case["family"] == "syntax-error"
+    assert case["family"] in best.families
+    if "families" in case:
+        assert best.families == case["families"]
     assert on.build(best.program).state == "built"
     for text in case.get("has", []):
         assert text in "\n".join([best.program.source, best.program.options, *best.program.headers.values()])
