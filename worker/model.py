@@ -19,22 +19,6 @@ Verdict = Literal["reproduced", "fails", "builds", "crashed", "timeout", "unavai
 DEVICE_TARGET = "reporter-device"
 """The target that plays each device of a report's clinfo."""
 
-DRIVER_NAMES = {
-    "nvidia": "NVIDIA",
-    "amd-rocm": "AMD ROCm",
-    "amd-app": "AMD APP",
-    "intel-gpu": "Intel's GPU runtime",
-    "intel-cpu": "Intel's CPU runtime",
-    "beignet": "Beignet",
-    "apple": "Apple",
-    "clover": "Clover",
-    "rusticl": "rusticl",
-    "pocl": "PoCL",
-    "mali": "Mali",
-    "adreno": "Adreno",
-    "oclgrind": "Oclgrind",
-}
-
 
 def digest(value: object) -> str:
     """A hash of plain JSON values."""

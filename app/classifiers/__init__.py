@@ -14,7 +14,7 @@ from app.classifiers.text.fold import Segment, log_view
 from app.classifiers.text.redact import holds_secret, redact
 
 RULES_VERSION = "1"
-"""Stored with each report. Raise it when a change to the rules alters diagnoses, so that `regroup` has work."""
+"""Stored with each report. Raise it when the rules change diagnoses: `doctor` then tells operators to regroup."""
 
 __all__ = [
     "APPLICATIONS",

@@ -7,8 +7,9 @@ import re
 from app.classifiers.model import Diagnosis
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.origins import is_main_source
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.family import Family
+from app.classifiers.rules.hit import Hit
 
 SCHEME = 1
 """Covers `fingerprint` alone: what is hashed, and how. A released scheme never changes."""

@@ -1,4 +1,4 @@
-"""A diagnosis and its parts. These types are the JSON of the Contract, field for field."""
+"""A diagnosis and its parts. These types are the API's JSON, field for field."""
 
 from __future__ import annotations
 

@@ -10,9 +10,10 @@ from app.classifiers.parse import environment, markers, status
 from app.classifiers.parse.machine import read_system
 from app.classifiers.parse.messages import Message, parse_messages
 from app.classifiers.parse.origins import assign_origins, is_from_host_compiler, is_main_source, promote_causes
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.catalog import Catalog, load_catalog
 from app.classifiers.rules.checks import ENRICHERS
+from app.classifiers.rules.hit import Hit
 from app.classifiers.rules.matching import find_hits
 from app.classifiers.rules.ranking import rank
 from app.classifiers.rules.unrecognized import find_unknown

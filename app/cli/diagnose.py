@@ -22,7 +22,8 @@ from app.classifiers import (
 from app.cli.diagnosis_text import render
 from app.cli.errors import CommandError
 from app.cli.terminal import write
-from app.trackers.project import ProjectError, load_project
+from app.trackers.project import ProjectError
+from app.trackers.project_file import load_project
 
 _MAX_JSON_LINE = 6 * MAX_TEXT_BYTES + 1024  # JSON can spell one byte with six
 

@@ -11,6 +11,7 @@ from app.classifiers import CatalogError
 from app.http.settings import HttpSettings
 from app.server.logs import LogSettings
 from app.services import bot, reproductions
+from app.services.admin import health
 from app.services.context import Context, open_context
 from app.services.errors import Unavailable
 from app.services.reproductions import Check
@@ -74,6 +75,8 @@ def _database(ctx: Context) -> Iterator[Check]:
 
 def _families(ctx: Context) -> Iterator[Check]:
     yield Check("families", True, f"{len(ctx.catalog.families)} are loaded.")
+    if stale := health.stale_reports(ctx):
+        yield Check("rules", True, f"Reports diagnosed by older rules: {stale:,}. `cltriage regroup` applies today's.")
 
 
 def _trackers(ctx: Context) -> list[Check]:

@@ -145,6 +145,11 @@ def count(connection: Connection) -> int:
     return connection.execute(select(func.count()).select_from(reports)).scalar_one()
 
 
+def count_stale(connection: Connection, rules_version: str) -> int:
+    """How many reports were diagnosed by other rules than these. This scans the table."""
+    return connection.execute(select(func.count()).where(reports.c.rules_version != rules_version)).scalar_one()
+
+
 def by_key(connection: Connection, key: str) -> tuple[str, str] | None:
     """The report that was submitted under an idempotency key, and the hash of its request."""
     query = select(submission_keys.c.report_id, submission_keys.c.request_hash).where(submission_keys.c.key == key)

@@ -1,10 +1,9 @@
-"""A project's own answers, patterns and labels, from its cltriage.yml. Light to import: the CLI uses it."""
+"""A project's own answers, patterns and labels, from its cltriage.yml."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from app.classifiers import Catalog
 from app.classifiers.model import Diagnosis, Finding, Remedy
@@ -75,31 +74,3 @@ class Project:
             return replace(diagnosis, next_steps=answers + steps)
         answered = replace(first, remedies=answers + first.remedies)
         return replace(diagnosis, findings=[answered, *diagnosis.findings[1:]], next_steps=steps)
-
-
-def load_project(path: Path | None, catalog: Catalog) -> Project:
-    """Read this cltriage.yml or, given None, that of the checkout which holds the working folder."""
-    path = path or _find(Path.cwd())
-    if path is None:
-        return Project()
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise ProjectError(f"{path}: {error.strerror}") from None
-    from app.trackers.project_file import parse_project  # YAML takes as long to import as a diagnosis takes.
-
-    return parse_project(data, str(path), catalog)
-
-
-def _find(folder: Path) -> Path | None:
-    for place in (folder, *folder.parents):
-        for name in PROJECT_FILES:
-            try:
-                if (place / name).is_file():
-                    return place / name
-            except PermissionError:
-                return None
-        if (place / ".git").exists():
-            break
-    return None

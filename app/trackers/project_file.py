@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NoReturn
+from pathlib import Path
 
 import re2
-import yaml
 
 from app.classifiers import Catalog, CatalogError, InputError, decode
 from app.classifiers.text.patterns import Pattern, PatternError
+from app.classifiers.text.tables import Table
 from app.trackers.model import IssueRef, Tracker
-from app.trackers.project import MAX_FILE_BYTES, Answer, Project, ProjectError
+from app.trackers.project import MAX_FILE_BYTES, PROJECT_FILES, Answer, Project, ProjectError
 
 SITUATIONS = ("diagnosed", "needs-info", "duplicate")
+_MAX_TEXT = 900
 _MAX_ANSWERS = 200
 _MAX_PATTERNS = 50
 _MAX_PATTERN_LENGTH = 300
@@ -30,9 +31,35 @@ def fetch_project(tracker: Tracker, ref: IssueRef, catalog: Catalog) -> Project:
         return Project(problem=str(error))
 
 
+def load_project(path: Path | None, catalog: Catalog) -> Project:
+    """Read this cltriage.yml or, given None, that of the checkout which holds the working folder."""
+    path = path or _find(Path.cwd())
+    if path is None:
+        return Project()
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ProjectError(f"{path}: {error.strerror}") from None
+    return parse_project(data, str(path), catalog)
+
+
+def _find(folder: Path) -> Path | None:
+    for place in (folder, *folder.parents):
+        for name in PROJECT_FILES:
+            try:
+                if (place / name).is_file():
+                    return place / name
+            except PermissionError:
+                return None
+        if (place / ".git").exists():
+            break
+    return None
+
+
 def parse_project(data: bytes, origin: str, catalog: Catalog) -> Project:
     """Check and convert a file's contents. `origin` names it in errors."""
-    top = _Table(_document(data, origin), origin, "")
+    top = Table(_document(data, origin), origin, ProjectError)
     families = [_family(entry) for entry in top.tables("patterns", _MAX_PATTERNS)]
     try:
         known = set(catalog.extended(families, f"{origin}: patterns").families)
@@ -41,7 +68,7 @@ def parse_project(data: bytes, origin: str, catalog: Catalog) -> Project:
     project = Project(
         answers=[_answer(entry, known) for entry in top.tables("answers", _MAX_ANSWERS)],
         families=families,
-        get_log=top.text("get-log"),
+        get_log=top.text("get-log", None, limit=_MAX_TEXT),
         labels=_labels(top.table("labels"), known),
     )
     top.close()
@@ -49,6 +76,8 @@ def parse_project(data: bytes, origin: str, catalog: Catalog) -> Project:
 
 
 def _document(data: bytes, origin: str) -> object:
+    import yaml  # It takes as long to import as a diagnosis takes, and most checkouts have no such file.
+
     if len(data) > MAX_FILE_BYTES:
         raise ProjectError(f"{origin}: is larger than {MAX_FILE_BYTES >> 10} KiB")
     try:
@@ -61,49 +90,14 @@ def _document(data: bytes, origin: str) -> object:
         raise ProjectError(f"{origin}: is not YAML text") from None
 
 
-class _Table:
-    """One table of the file. Fields are taken out one by one, so whatever remains is a typo."""
-
-    def __init__(self, data: object, origin: str, path: str) -> None:
-        self._origin, self._path = origin, path
-        if data and not isinstance(data, dict):
-            self.fail("", "must be a table of `name: value` lines")
-        self.data: dict[str, Any] = dict(data) if isinstance(data, dict) else {}
-
-    def fail(self, name: str, problem: str) -> NoReturn:
-        raise ProjectError(": ".join(filter(None, [self._origin, (self._path + name[:60]).rstrip("."), problem])))
-
-    def text(self, name: str, limit: int = 900) -> str | None:
-        value = self.data.pop(name, "")
-        if not isinstance(value, str) or len(value) > limit:
-            self.fail(name, f"must be a text of at most {limit} characters")
-        return value.strip() or None
-
-    def required(self, name: str, limit: int) -> str:
-        return self.text(name, limit) or self.fail(name, "is required")
-
-    def table(self, name: str) -> _Table:
-        return _Table(self.data.pop(name, None), self._origin, f"{name}.")
-
-    def tables(self, name: str, limit: int) -> list[_Table]:
-        entries = self.data.pop(name, None) or []
-        if not isinstance(entries, list) or len(entries) > limit:
-            self.fail(name, f"must be a list of at most {limit} entries")
-        return [_Table(entry, self._origin, f"{name}[{number}].") for number, entry in enumerate(entries, 1)]
-
-    def close(self) -> None:
-        for name in self.data:
-            self.fail(name, "is not a known field")
-
-
-def _answer(entry: _Table, families: set[str]) -> Answer:
+def _answer(entry: Table, families: set[str]) -> Answer:
     answer = Answer(
-        title=entry.required("title", 150),
-        detail=entry.text("detail") or "",
-        command=entry.text("command"),
-        link=entry.text("link", 300),
-        family=entry.text("family", 64),
-        fingerprint=entry.text("fingerprint", 100),
+        title=entry.text("title", limit=150),
+        detail=entry.text("detail", "", limit=_MAX_TEXT),
+        command=entry.text("command", None, limit=_MAX_TEXT),
+        link=entry.text("link", None, limit=300),
+        family=entry.text("family", None, limit=64),
+        fingerprint=entry.text("fingerprint", None, limit=100),
     )
     entry.close()
     if bool(answer.family) == bool(answer.fingerprint):
@@ -117,16 +111,16 @@ def _answer(entry: _Table, families: set[str]) -> Answer:
     return answer
 
 
-def _family(entry: _Table) -> dict[str, object]:
-    source, cause = entry.required("match", _MAX_PATTERN_LENGTH), entry.required("cause", 500)
+def _family(entry: Table) -> dict[str, object]:
+    source, cause = entry.text("match", limit=_MAX_PATTERN_LENGTH), entry.text("cause", limit=500)
     in_general = re.sub(r"`?\{(\w+)\}`?", r"\1", cause)  # For a match in which a group is empty.
-    title = entry.text("title", 150)
+    title = entry.text("title", None, limit=150)
     family = {
-        "id": entry.required("id", 64),
+        "id": entry.text("id", limit=64),
         "title": title or in_general,
         "headline": title or cause,
-        "stage": entry.text("stage", 20) or "runtime",
-        "fault": entry.text("fault", 20) or "unknown",
+        "stage": entry.text("stage", "runtime", limit=20),
+        "fault": entry.text("fault", "unknown", limit=20),
         "summary": [cause, in_general],
         "identity": _groups(entry, source),
         "match": [{"on": "line", "pattern": source, "context": "none", "weight": 9}],
@@ -135,7 +129,7 @@ def _family(entry: _Table) -> dict[str, object]:
     return dict(family)
 
 
-def _groups(entry: _Table, source: str) -> list[str]:
+def _groups(entry: Table, source: str) -> list[str]:
     """A pattern's named groups, which tell its bugs apart."""
     pattern = Pattern(source)
     try:
@@ -150,12 +144,12 @@ def _groups(entry: _Table, source: str) -> list[str]:
     return sorted(compiled.groupindex)
 
 
-def _labels(table: _Table, families: set[str]) -> dict[str, str]:
+def _labels(table: Table, families: set[str]) -> dict[str, str]:
     labels = {}
     for name in list(table.data):
         if name not in SITUATIONS and name not in families:
             table.fail(name, f"must be {', '.join(SITUATIONS)} or a family")
-        labels[name] = table.required(name, 50)
+        labels[name] = table.text(name, limit=50)
         if "," in labels[name] or not labels[name].strip("."):
             table.fail(name, "must be one label, without commas")
     return labels

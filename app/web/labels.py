@@ -1,21 +1,8 @@
 """How pages name the product's ids. Where a label has a tone, that is the CSS class of its badge."""
 
-DRIVERS = {
-    "nvidia": "NVIDIA",
-    "amd-rocm": "AMD ROCm",
-    "amd-app": "AMD APP",
-    "intel-gpu": "Intel GPU",
-    "intel-cpu": "Intel CPU",
-    "beignet": "Beignet",
-    "apple": "Apple",
-    "clover": "Mesa Clover",
-    "rusticl": "Mesa rusticl",
-    "pocl": "PoCL",
-    "mali": "Arm Mali",
-    "adreno": "Qualcomm Adreno",
-    "oclgrind": "Oclgrind",
-    "other": "Another driver",
-}
+from app.classifiers.parse import drivers
+
+DRIVERS = {key: driver.label for key, driver in drivers.DRIVERS.items()} | {"other": "Another driver"}
 
 STAGES = {
     "kernel": "Kernel build",

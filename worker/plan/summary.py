@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from app.classifiers.parse.drivers import DRIVERS
 from worker.build import allowed_options
-from worker.model import DRIVER_NAMES, Build, Request
+from worker.model import Build, Request
 
 _NOT_OFFERED = "it needs something that none of these compilers offers"
 # Failing everywhere shows that the kernel is wrong, except with these families.
@@ -43,7 +44,7 @@ def untested(request: Request, builds: Sequence[Build]) -> str | None:
     theirs = [build for build in builds if build.driver == request.driver and build.verdict != "unavailable"]
     if request.driver != "other" and any(not build.emulated for build in theirs):
         return None
-    name = f" ({DRIVER_NAMES[request.driver]})" if request.driver in DRIVER_NAMES else ""
+    name = f" ({DRIVERS[request.driver].label})" if request.driver in DRIVERS else ""
     emulated = ", only on an emulation of it" if any(build.emulated for build in theirs) else ""
     confirmed = any(build.verdict == "reproduced" for build in theirs)
     stands = " The diagnosis from your log stands." if request.reported and not confirmed else ""

@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from app.classifiers.parse.drivers import driver_of_platform
-from worker.model import DRIVER_NAMES, Target, slug
+from app.classifiers.parse.drivers import DRIVERS, driver_of_platform
+from worker.model import Target, slug
 from worker.sandbox.spec import Spec
 from worker.targets.config import Installation
 from worker.targets.toolchain import SYSTEM_PATHS, Toolchain, base_environment, in_system, paths_around, stamp
@@ -73,7 +73,7 @@ def _target(device: dict[str, Any], path: str) -> Target:
     driver = driver_of_platform(device["platform"], device["platform_version"], [device["name"]]) or "other"
     if driver in ("intel-cpu", "intel-gpu"):
         driver = "intel-cpu" if device["cpu"] else "intel-gpu"
-    title = DRIVER_NAMES.get(driver, device["platform"])
+    title = DRIVERS[driver].label if driver in DRIVERS else device["platform"]
     version = match[0] if (match := re.search(r"\d+\.\d+", device["version"])) else ""
     if not device["cpu"] or driver == "other":
         name = slug(device["name"])

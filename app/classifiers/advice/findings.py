@@ -3,8 +3,9 @@
 from app.classifiers.advice.templates import all_for_report, first_filled, for_report
 from app.classifiers.model import Evidence, Fault, Finding, Missing, Remedy
 from app.classifiers.parse.applications import application_named, binding_named
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.family import Family
+from app.classifiers.rules.hit import Hit
 from app.classifiers.rules.loader import shared_remedies
 
 MAX_FACT = 160

@@ -1,7 +1,7 @@
 """Advice that is no failure."""
 
 from app.classifiers.model import Diagnosis
-from app.classifiers.parse.environment import DRIVERS
+from app.classifiers.parse.drivers import DRIVERS
 from app.classifiers.parse.machine import health_notes
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import STATUSES
@@ -34,8 +34,8 @@ def _better_platform(diagnosis: Diagnosis) -> str | None:
             and platform.driver not in (*_RETIRED, "oclgrind", "pocl", "intel-cpu")
         ):
             return (
-                f"The application chose {DRIVERS[driver][0]}, which is no longer developed, although "
-                f"{DRIVERS[platform.driver][0]} is installed and offers a device. "
+                f"The application chose {DRIVERS[driver].name}, which is no longer developed, although "
+                f"{DRIVERS[platform.driver].name} is installed and offers a device. "
                 f"Select that platform in the application."
             )
     return None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.classifiers.data import read_data
+from app.classifiers.text.tables import read_data
 
 
 @dataclass(frozen=True, slots=True)

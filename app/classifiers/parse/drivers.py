@@ -1,7 +1,37 @@
-"""Which driver stands behind an OpenCL platform, in the Contract's driver ids."""
+"""The drivers' ids and names, and which of them an OpenCL platform belongs to."""
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Driver(NamedTuple):
+    """What a driver is called."""
+
+    label: str
+    """In a list, or before a version."""
+    name: str
+    """In a sentence."""
+    vendor: str | None = None
+    """Set where it serves only one maker's devices."""
+
+
+DRIVERS = {
+    "nvidia": Driver("NVIDIA", "NVIDIA's driver", "nvidia"),
+    "amd-rocm": Driver("AMD ROCm", "AMD ROCm", "amd"),
+    "amd-app": Driver("AMD APP", "AMD's APP driver", "amd"),
+    "intel-gpu": Driver("Intel GPU", "Intel's GPU runtime", "intel"),
+    "intel-cpu": Driver("Intel CPU", "Intel's CPU runtime", "intel"),
+    "beignet": Driver("Beignet", "Beignet", "intel"),
+    "apple": Driver("Apple", "Apple's OpenCL", "apple"),
+    "clover": Driver("Mesa Clover", "Mesa Clover"),
+    "rusticl": Driver("Mesa rusticl", "Mesa rusticl"),
+    "pocl": Driver("PoCL", "PoCL"),
+    "mali": Driver("Arm Mali", "Arm's Mali driver", "arm"),
+    "adreno": Driver("Qualcomm Adreno", "Qualcomm's Adreno driver", "qualcomm"),
+    "oclgrind": Driver("Oclgrind", "Oclgrind"),
+}
+"""By id. Every further driver has the id "other"."""
 
 # Words of a platform's name or version, most telling first: rusticl's version string may name Mesa too.
 _BY_WORD = (

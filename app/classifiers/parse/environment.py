@@ -5,31 +5,15 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from app.classifiers.data import read_data
 from app.classifiers.model import Environment, Platform
 from app.classifiers.parse.applications import APPLICATIONS, BINDINGS
+from app.classifiers.parse.drivers import DRIVERS
 from app.classifiers.parse.markers import is_prose
 from app.classifiers.parse.options import find_options
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import STATUSES
 from app.classifiers.text.patterns import Pattern, Sieve
-
-DRIVERS = {
-    "nvidia": ("NVIDIA's driver", "nvidia"),
-    "amd-rocm": ("AMD ROCm", "amd"),
-    "amd-app": ("AMD's APP driver", "amd"),
-    "intel-gpu": ("Intel's graphics runtime", "intel"),
-    "intel-cpu": ("Intel's CPU runtime", "intel"),
-    "beignet": ("Beignet", "intel"),
-    "apple": ("Apple's OpenCL", "apple"),
-    "clover": ("Mesa Clover", None),
-    "rusticl": ("Mesa rusticl", None),
-    "pocl": ("PoCL", None),
-    "mali": ("Arm's Mali driver", "arm"),
-    "adreno": ("Qualcomm's Adreno driver", "qualcomm"),
-    "oclgrind": ("Oclgrind", None),
-}
-"""Each driver's name in a sentence, and its vendor where it serves only one."""
+from app.classifiers.text.tables import read_data
 
 _SYSTEM_NAMES = {"windows": "Windows", "macos": "macOS", "android": "Android", "nixos": "NixOS"}
 _VENDORS = (("amd", r"AMD|Radeon|gfx\d"), ("nvidia", r"NVIDIA|GeForce|Quadro|^NV\w\w"), ("intel", r"Intel"))
@@ -119,11 +103,11 @@ def _driver(clue: _Seen | None, system: _Seen | None, paste: ParsedPaste) -> str
         return "apple"  # whoever made the GPU
     if family == "windows" and clue.value == "amd-rocm" and clue.weight < _COMPILER_CLUE:
         return "amd-app"
-    return None if clue.weight <= _DEVICE and _is_a_namesake(clue.value, paste) else clue.value
+    return None if clue.weight <= _DEVICE and _only_shares_file_name(clue.value, paste) else clue.value
 
 
-def _is_a_namesake(driver: str, paste: ParsedPaste) -> bool:
-    """Others name their source as Clover and Mali do. But Clover shows no source line, and Mali has a build."""
+def _only_shares_file_name(driver: str, paste: ParsedPaste) -> bool:
+    """Others use Clover's and Mali's file names, but Clover never echoes source and Mali's log follows a build."""
     if driver == "clover":
         return any(error.caret is not None for error in paste.kernel_errors)
     return driver == "mali" and not (paste.markers.build_log or paste.markers.build_failed)
@@ -159,12 +143,14 @@ def _driver_version(paste: ParsedPaste, seen: dict[str, list[_Seen]], stated: _S
 
 
 def _facts(environment: Environment, os_family: str | None, binding: str | None) -> dict[str, str]:
-    name, vendor = DRIVERS.get(environment.driver or "", (None, None))
-    vendor = vendor or next((v for v, sign in _VENDORS if re.search(sign, environment.device or "")), None)
+    driver = DRIVERS.get(environment.driver or "")
+    vendor = (driver and driver.vendor) or next(
+        (v for v, sign in _VENDORS if re.search(sign, environment.device or "")), None
+    )
     usual = {"apple": "macos", "clover": "linux", "rusticl": "linux", "beignet": "linux"}.get(environment.driver or "")
     facts = {
         "driver": environment.driver,
-        "driver_name": name,
+        "driver_name": driver.name if driver else None,
         "driver_version": environment.driver_version,
         "vendor": vendor,
         "device": environment.device,

@@ -36,7 +36,7 @@ _BUILD_FAILED = (
 )
 _BUILD_LOG = r"\bbuild[ _]?(?:log|info)\b|\bcompil(?:er|ation|e) (?:log|output)\b"
 _BUILD_ENDED = r"\berrors? (?:generated|detected in the compilation)|diagnostic\(s\) generated"
-_RIVAL = (
+_OTHER_API = (
     r"\bnvrtc|\bnvcc\b|\bpycuda|\bcupy|\bcuda(?:Error|_error| error|Malloc|Memcpy|Launch)|CUDA (?:kernel|runtime error)"
     r"|(?-i:\bcu(?:Module|Init|Link|Ctx|Mem|Launch|Device|Stream)[A-Za-z]*\()|provided PTX was compiled"
     r"|\.cuh?\b|\bcicc\b|\bnumba|\btorch/|\btriton\b|\bjax(?:lib)?/|\bxla/"
@@ -82,16 +82,16 @@ class Markers:
     build_failed: list[int] = field(default_factory=list)
     build_log: list[int] = field(default_factory=list)
     build_ended: list[int] = field(default_factory=list)
-    rival: list[int] = field(default_factory=list)
+    other_api: list[int] = field(default_factory=list)
     """CUDA, HIP, Metal, shaders and other compilers whose errors read the same."""
 
-    def rival_compiled(self, index: int) -> bool:
+    def other_api_is_nearer(self, index: int) -> bool:
         """Whether a look-alike's signs are nearer to a line than those of a failed OpenCL build."""
-        return distance(self.rival, index) < distance(self.build_failed if self.opencl else [], index)
+        return distance(self.other_api, index) < distance(self.build_failed if self.opencl else [], index)
 
-    def rival_owns(self, index: int) -> bool:
-        """Whether, besides, no mention of OpenCL is close enough to claim the line."""
-        return self.rival_compiled(index) and distance(self.rival, index) < 4 * distance(self.opencl, index)
+    def belongs_to_other_api(self, index: int) -> bool:
+        """Whether a look-alike's signs are also much nearer to the line than any mention of OpenCL."""
+        return self.other_api_is_nearer(index) and distance(self.other_api, index) < 4 * distance(self.opencl, index)
 
 
 def distance(indexes: list[int], index: int) -> float:
@@ -100,11 +100,11 @@ def distance(indexes: list[int], index: int) -> float:
     return min((abs(other - index) for other in indexes[max(after - 1, 0) : after + 1]), default=float("inf"))
 
 
-def _is_no_sign(name: str, line: str) -> bool:
+def _is_false_sign(name: str, line: str) -> bool:
     """People mention CUDA in passing. And in source code, or beside word of success, a failed build is none."""
     if name == "build_failed":
         return is_prose(line) or is_host_code(line) or _SUCCESS.search(line) is not None
-    return name == "rival" and is_prose(line)
+    return name == "other_api" and is_prose(line)
 
 
 def is_prose(line: str) -> bool:
@@ -130,7 +130,7 @@ def sieve() -> Sieve[tuple[str, Pattern]]:
         "build_failed": _BUILD_FAILED,
         "build_log": _BUILD_LOG,
         "build_ended": _BUILD_ENDED,
-        "rival": _RIVAL,
+        "other_api": _OTHER_API,
     }
     patterns = {name: Pattern(source) for name, source in sources.items()}
     return Sieve((pattern, (name, pattern)) for name, pattern in patterns.items())
@@ -141,6 +141,6 @@ def find_markers(lines: list[str]) -> Markers:
     markers, candidates = Markers(), sieve().candidates
     for index, line in enumerate(lines):
         for name, pattern in candidates(line):
-            if pattern.matches(line) and not _is_no_sign(name, line):
+            if pattern.matches(line) and not _is_false_sign(name, line):
                 getattr(markers, name).append(index)
     return markers

@@ -26,7 +26,7 @@ _HOST_FILE = re.compile(
     r"|cmake|txt|build|mk|vcxproj|targets|[sS]|ll|mlir|proto)$|^cgo-|Makefile$|[\\/]CL[\\/]\w+\.h$|^/usr/include/c\+\+"
 )
 _C_FILE = re.compile(r"\.(?:c|h|inc)$")
-_SPEAKS_OPENCL = re.compile(
+_OPENCL_C_TERMS = re.compile(
     r"OpenCL(?! ?\d\.\d (?:interfaces|API))|__(?:global|local|constant|private"
     r"|generic|kernel)\b|\bcl_khr_|vector values of different size|'(?:u?(?:char|short|int"
     r"|long)|float|double)(?:2|3|4|8|16)'|kernel (?:function|param)"
@@ -102,7 +102,9 @@ def _with_file(message: Message, markers: Markers) -> Origin:
     announced = bool(markers.opencl) and distance(markers.build_failed, message.index) <= 3
     if _OTHER_LANGUAGE.search(f"{message.text} {message.echo}") and not announced:  # Apple builds OpenCL on Metal.
         return "foreign"
-    if markers.rival_compiled(message.index) and not (_C_FILE.search(files[0]) or _SPEAKS_OPENCL.search(message.text)):
+    if markers.other_api_is_nearer(message.index) and not (
+        _C_FILE.search(files[0]) or _OPENCL_C_TERMS.search(message.text)
+    ):
         return "foreign"
     return _by_surroundings(message, files, markers)
 
@@ -110,13 +112,13 @@ def _with_file(message: Message, markers: Markers) -> Origin:
 def _is_shader_place(message: Message, markers: Markers) -> bool:
     """Shader compilers number their sources as Intel's OpenCL compilers do, but from 0."""
     numbered = message.file is not None and message.file.isdigit()
-    return numbered and (markers.rival_owns(message.index) or (message.file == "0" and not markers.opencl))
+    return numbered and (markers.belongs_to_other_api(message.index) or (message.file == "0" and not markers.opencl))
 
 
 def _by_surroundings(message: Message, files: list[str], markers: Markers) -> Origin:
     if "[-W" in message.text and message.echo and "cl_" in message.echo and not is_main_source(files[0]):
         return "host"
-    if _SPEAKS_OPENCL.search(message.text) and not message.text.startswith(("#error", "OpenCL/")):
+    if _OPENCL_C_TERMS.search(message.text) and not message.text.startswith(("#error", "OpenCL/")):
         return "kernel"
     if _in_a_build(message, markers) or (
         message.echo and re.search(r"__(?:global|kernel)\b|get_global_id", message.echo)
@@ -128,11 +130,11 @@ def _by_surroundings(message: Message, files: list[str], markers: Markers) -> Or
 
 
 def _without_file(message: Message, markers: Markers) -> Origin:
-    if markers.rival_owns(message.index):
+    if markers.belongs_to_other_api(message.index):
         return "foreign"
     if _HOST_TOOL.search(message.prefix) and not _in_a_build(message, markers):
         return "host"
-    return "kernel" if _in_a_build(message, markers) or _SPEAKS_OPENCL.search(message.text) else "unknown"
+    return "kernel" if _in_a_build(message, markers) or _OPENCL_C_TERMS.search(message.text) else "unknown"
 
 
 def _in_a_build(message: Message, markers: Markers) -> bool:

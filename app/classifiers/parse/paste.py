@@ -1,37 +1,19 @@
-"""All that is parsed from a paste, and what a rule finds in it."""
+"""All that is parsed from a paste."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from app.classifiers.model import Confidence, Device, Environment, Fault
+from app.classifiers.model import Device, Environment
 from app.classifiers.parse.build_log import reasons_given
 from app.classifiers.parse.machine import System
-from app.classifiers.parse.markers import Markers, is_prose
+from app.classifiers.parse.markers import Markers
 from app.classifiers.parse.messages import Message
-from app.classifiers.parse.status import BUILD_FAILURES, STATUSES, StatusLine, only_mentions
+from app.classifiers.parse.status import BUILD_FAILURES, StatusLine
 from app.classifiers.text.patterns import Pattern
 
 _MAX_TRIES = 2000
-
-
-@dataclass(slots=True, eq=False)
-class Hit:
-    """A family seen on one line."""
-
-    family: str
-    indexes: list[int]
-    """The cleaned lines that show it, the deciding one first."""
-    facts: dict[str, str] = field(default_factory=dict)
-    confidence: Confidence = "high"
-    weight: int = 2
-    message: Message | None = None
-    status: StatusLine | None = None
-    prose: bool = False
-    summary: tuple[str, ...] = ()
-    """Wordings to try before the family's own."""
-    fault: Fault | None = None
 
 
 @dataclass
@@ -48,7 +30,7 @@ class ParsedPaste:
     environment: Environment = field(default_factory=Environment)
     facts: dict[str, str] = field(default_factory=dict)
     """What every text may use: the environment, and `os_family`, `vendor`, `driver_name`, `without_gpu`..."""
-    excused: set[int] = field(default_factory=set)
+    harmless: set[int] = field(default_factory=set)
     """Lines that read like failures and that a check found harmless."""
     _found: dict[str, tuple[int, dict[str, str]] | None] = field(default_factory=dict)
 
@@ -105,13 +87,3 @@ class ParsedPaste:
             found = ((index, pattern.search(self.lines[index])) for index in likely[:_MAX_TRIES])
             self._found[pattern.source] = next(((i, facts) for i, facts in found if facts is not None), None)
         return self._found[pattern.source]
-
-    def status_hit(self, family: str, status: StatusLine) -> Hit:
-        """A hit that rests on a status code, with the facts `status`, `status_name` and `call`."""
-        facts = {"status": str(status.code), "status_name": STATUSES[status.code].name}
-        if status.call:
-            facts["call"] = status.call
-        prose = is_prose(self.lines[status.index]) or only_mentions(self.lines[status.index])
-        return Hit(
-            family, [status.index], facts, "high" if status.certain and not prose else "low", status=status, prose=prose
-        )

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from app.classifiers.data import read_data
 from app.classifiers.parse.markers import PASSED_TEST, Markers, distance
 from app.classifiers.text.patterns import Pattern, Sieve
+from app.classifiers.text.tables import read_data
 
 BUILD_FAILURES = frozenset({-11, -15, -17})
 _MAX_SEEN = 500

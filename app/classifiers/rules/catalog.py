@@ -8,11 +8,11 @@ from pathlib import Path
 
 import tomli
 
-from app.classifiers.data import HERE
 from app.classifiers.rules.family import Family, Rule
 from app.classifiers.rules.loader import CatalogError, read_family
 from app.classifiers.text.decode import InputError, decode
 from app.classifiers.text.patterns import Sieve
+from app.classifiers.text.tables import PACKAGE
 
 
 class Catalog:
@@ -58,7 +58,7 @@ def load_catalog(folder: Path | None = None) -> Catalog:
 
 @cache
 def _built_in() -> Catalog:
-    paths = sorted((HERE / "families").glob("*/*.toml"), key=lambda path: path.name)
+    paths = sorted((PACKAGE / "families").glob("*/*.toml"), key=lambda path: path.name)
     return Catalog(read_family(tomli.loads(p.read_text("utf-8")), p.stem, p.name, trusted=True) for p in paths)
 
 

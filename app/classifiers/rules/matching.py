@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from app.classifiers.parse.markers import is_changelog, is_prose
 from app.classifiers.parse.messages import Message
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import StatusLine
 from app.classifiers.rules.catalog import Catalog
 from app.classifiers.rules.checks import CHECKS, DETECTORS
 from app.classifiers.rules.family import Rule
+from app.classifiers.rules.hit import Hit, status_hit
 
 _NEAR = 4
 _MAX_HITS = 100
@@ -20,8 +21,8 @@ def find_hits(paste: ParsedPaste, catalog: Catalog) -> list[Hit]:
     """The best hit of each line that has one, and those of the families' own functions."""
     best: dict[int, Hit] = {}
     for hit in (*_text_hits(paste, catalog), *_status_hits(paste, catalog)):
-        rival = best.setdefault(hit.indexes[0], hit)
-        if _strength(hit, catalog) > _strength(rival, catalog):
+        current = best.setdefault(hit.indexes[0], hit)
+        if _strength(hit, catalog) > _strength(current, catalog):
             best[hit.indexes[0]] = hit
     detected = [hit for f in catalog.families.values() if f.detect for hit in DETECTORS[f.detect](paste)]
     return [*best.values(), *detected]
@@ -39,7 +40,7 @@ def _text_hits(paste: ParsedPaste, catalog: Catalog) -> Iterator[Hit]:
         if index in skipped and message is None:
             continue
         matched = False
-        for attempt in _readings(paste, index, message):
+        for attempt in _wrapped_texts(paste, index, message):
             for rule in candidates(line if attempt is None else f"{line} {attempt}"):
                 if counts[id(rule)] < _MAX_HITS and (hit := _try_text(rule, paste, index, message, attempt)):
                     counts[id(rule)] += 1
@@ -49,7 +50,7 @@ def _text_hits(paste: ParsedPaste, catalog: Catalog) -> Iterator[Hit]:
                 break
 
 
-def _readings(paste: ParsedPaste, index: int, message: Message | None) -> tuple[str | None, ...]:
+def _wrapped_texts(paste: ParsedPaste, index: int, message: Message | None) -> tuple[str | None, ...]:
     """A message's text, then the same run on into the next line, in case a mailer or a form wrapped it."""
     if message is None:
         return (None,)
@@ -107,7 +108,7 @@ def _try_status(rule: Rule, paste: ParsedPaste, status: StatusLine) -> Hit | Non
         return None
     if rule.unless_call and rule.unless_call.matches(call):
         return None
-    hit = paste.status_hit(rule.family, status)
+    hit = status_hit(rule.family, status, paste)
     hit.facts |= facts
     hit.weight = rule.weight
     if rule.confidence == "low":
@@ -132,7 +133,7 @@ def _holds(rule: Rule, hit: Hit, paste: ParsedPaste) -> bool:
 def _in_context(rule: Rule, hit: Hit, paste: ParsedPaste) -> bool:
     if rule.context == "none" or (hit.message and hit.message.origin == "kernel" and rule.context != "build"):
         return True
-    if paste.markers.rival_owns(hit.indexes[0]):
+    if paste.markers.belongs_to_other_api(hit.indexes[0]):
         return False
     unplaced = rule.on in ("error", "warning")  # its compiler is unknown, or it would have returned above
     if rule.context == "likely" and (unplaced or not paste.about_opencl):

@@ -4,8 +4,9 @@ from bisect import bisect_left
 from itertools import groupby
 
 from app.classifiers.parse.messages import Message
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.catalog import Catalog
+from app.classifiers.rules.hit import Hit
 
 MAX_FINDINGS = 6
 MAX_EVIDENCE = 8

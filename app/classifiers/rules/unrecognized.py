@@ -34,7 +34,7 @@ def find_unknown(paste: ParsedPaste) -> Unknown | None:
     statuses = [
         status
         for status in paste.statuses
-        if status.index not in paste.excused and not is_prose(paste.lines[status.index])
+        if status.index not in paste.harmless and not is_prose(paste.lines[status.index])
     ]
     if paste.kernel_errors:
         error = paste.kernel_errors[0]
@@ -50,7 +50,7 @@ def find_unknown(paste: ParsedPaste) -> Unknown | None:
         context = surroundings(status.index, None, paste, {*facts.values(), STATUSES[status.code].name})
         return Unknown([status.index], facts | context if context else {}, built=status.code in BUILD_FAILURES)
     for index in paste.markers.opencl:
-        if index not in paste.excused and _reports_failure(index, paste):
+        if index not in paste.harmless and _reports_failure(index, paste):
             words = own_words(paste.lines[index])
             return Unknown([index], {"message": " ".join(words[:24])} if len(words) > 2 else {}, built=False)
     return None
@@ -63,5 +63,6 @@ def _reports_failure(index: int, paste: ParsedPaste) -> bool:
     if not _FAILURE.search(line) or _HARMLESS.search(line) or is_prose(line) or is_host_code(line):
         return False
     return not (
-        paste.markers.rival_compiled(index) or line.lstrip().startswith(("make", "gmake", "ninja", "FAILED:", "--"))
+        paste.markers.other_api_is_nearer(index)
+        or line.lstrip().startswith(("make", "gmake", "ninja", "FAILED:", "--"))
     )

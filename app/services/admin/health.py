@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from app.classifiers import RULES_VERSION
 from app.services.context import Context
-from app.store import issues, migrate
+from app.store import issues, migrate, reports
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,12 @@ def database(ctx: Context) -> DatabaseHealth:
     with ctx.database.read() as connection:
         schema = migrate.revision(connection)
     return DatabaseHealth(ctx.database.dialect, ctx.database.location, schema, schema == migrate.revisions()[-1])
+
+
+def stale_reports(ctx: Context) -> int:
+    """How many reports hold a diagnosis from another version's rules."""
+    with ctx.database.read() as connection:
+        return reports.count_stale(connection, RULES_VERSION)
 
 
 def totals(ctx: Context) -> Totals:

@@ -23,7 +23,7 @@ def test_the_documented_family_works(tmp_path, encoding):
     [
         ('stage = "runtime"', 'stage = "later"', "stage: must be one of"),
         ('stage = "runtime"', "", "stage: is required"),
-        ('fault = "setup"', 'fualt = "setup"', "fualt: is not a field"),
+        ('fault = "setup"', 'fualt = "setup"', "fualt: is not a known field"),
         ('identity = ["pack"]', "identity = [1]", "identity: each entry must be a string"),
         ("licence expired'", "licence (expired'", r"match\[1\].pattern: not an RE2 pattern"),
         ("licence expired'", r"(x)\1'", r"match\[1\].pattern: not an RE2 pattern"),

@@ -66,8 +66,8 @@ def test_the_verdict_in_words(asked, verdicts, summary):
     ("driver", "untested"),
     [
         ("apple", "Not tested on your compiler (Apple). The diagnosis from your log stands."),
-        ("rusticl", "Not tested on your compiler (rusticl). The diagnosis from your log stands."),
-        ("clover", "Not tested on your compiler (Clover), only on an emulation of it."),
+        ("rusticl", "Not tested on your compiler (Mesa rusticl). The diagnosis from your log stands."),
+        ("clover", "Not tested on your compiler (Mesa Clover), only on an emulation of it."),
         ("pocl", None),
         (None, None),
     ],

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from app.classifiers.model import Device
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.options import standard
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.names import extension_of
 from app.classifiers.rules.checks.registry import check, enricher
+from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
 
 _MAKERS = {"cl_intel_": "Intel", "cl_amd_": "AMD", "cl_nv_": "NVIDIA", "cl_arm_": "Arm", "cl_qcom_": "Qualcomm"}

@@ -2,8 +2,9 @@
 
 import re
 
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.registry import check
+from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
 
 # The API's functions, types and constants by the version that brought them, newest first.

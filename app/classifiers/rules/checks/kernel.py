@@ -3,9 +3,10 @@
 import re
 
 from app.classifiers.parse.origins import is_driver_header, is_main_source
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.names import FOREIGN, is_builtin, is_builtin_type, plain_name
 from app.classifiers.rules.checks.registry import check, enricher
+from app.classifiers.rules.hit import Hit
 
 _TYPE = r"(?:u?(?:char|short|int|long)|float|double|half|bool|unsigned|signed|\w+_t)(?:2|3|4|8|16)?"
 _KEYWORD = (

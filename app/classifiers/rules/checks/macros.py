@@ -5,8 +5,9 @@ import re
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.options import defines
 from app.classifiers.parse.origins import is_driver_header
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.registry import check, enricher
+from app.classifiers.rules.hit import Hit
 
 _EXPANDED = re.compile(r"expanded from (?:here|macro '(?P<macro>\w+)')")
 _DEFINITION = re.compile(r"\s*#\s*define\s+(?P<macro>\w+)(?P<arguments>\()?")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from app.classifiers.parse.environment import DRIVERS
+from app.classifiers.parse.drivers import DRIVERS
 from app.classifiers.parse.machine.hardware import old_gpu
 from app.classifiers.parse.machine.model import is_cpu
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.registry import check, detector, enricher
+from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
 
 _MAKERS_DRIVERS = ("amd-rocm", "amd-app", "nvidia", "intel-gpu")
@@ -28,7 +29,7 @@ _GPU = Pattern(
     r"(?:VGA compatible|3D|Display) controller"
     r"|\b(?:Radeon|GeForce|Tesla K|U?HD Graphics|Iris\b|RX ?\d{3}|GTX ?\d{3})"
 )
-_SUPPOSITION = (
+_HYPOTHETICAL = (
     r"(?i)\b(?:when(?:ever)?|if|where|unless|in case|with) (?:there (?:is|are) )?"
     r"(?:no (?:\w+ )?(?:OpenCL|platform|device|GPU)|(?:the )?OpenCL (?:\w+ )?(?:is|are) (?:not|missing|unavailable))"
 )
@@ -49,7 +50,7 @@ def clinfo_without_platform(paste: ParsedPaste) -> Iterator[Hit]:
 
 @detector
 def dumps_without_device(paste: ParsedPaste) -> Iterator[Hit]:
-    """clinfo shows no device at all, or none on the GPU maker's platform and only a stand-in elsewhere."""
+    """clinfo shows no device at all, or none on the GPU maker's platform and only a CPU or Clover elsewhere."""
     system = paste.system
     makers = [at for index, at in system.no_device_at.items() if system.platforms[index].driver in _MAKERS_DRIVERS]
     nothing_else = not (paste.build_failed or paste.statuses)
@@ -84,22 +85,22 @@ def nothing_ran(hit: Hit, paste: ParsedPaste) -> bool:
     """Refuse a complaint about one platform when the program then found a device on another.
 
     These complaints are plain English, so a person's sentence can match too: a report is kept as prose, and a
-    supposition is refused.
+    hypothetical one is refused.
     """
     line = paste.lines[hit.indexes[0]]
-    if re.search(_SUPPOSITION, line):
-        return _excuse(hit, paste)
+    if re.search(_HYPOTHETICAL, line):
+        return _mark_harmless(hit, paste)
     hit.prose = hit.prose or re.match(_NARRATION, line) is not None
     if not _ran_after(hit, paste):
         return True
     hit.confidence = "low"
     # Beside a failed build it may be a separate failure, in a post that shows several.
-    return paste.build_failed or _excuse(hit, paste)
+    return paste.build_failed or _mark_harmless(hit, paste)
 
 
-def _excuse(hit: Hit, paste: ParsedPaste) -> bool:
+def _mark_harmless(hit: Hit, paste: ParsedPaste) -> bool:
     """Refuse a hit, and keep its line from being reported as a failure of no known family."""
-    paste.excused.add(hit.indexes[0])
+    paste.harmless.add(hit.indexes[0])
     return False
 
 
@@ -107,12 +108,12 @@ def _excuse(hit: Hit, paste: ParsedPaste) -> bool:
 def no_driver_works(hit: Hit, paste: ParsedPaste) -> bool:
     """Drivers complain at start-up about GPUs that are not theirs. That is noise where another one serves a GPU."""
     if _has_good_gpu(paste) or _is_beignets_noise(hit, paste):
-        return _excuse(hit, paste)
+        return _mark_harmless(hit, paste)
     return nothing_ran(hit, paste)
 
 
 def _is_beignets_noise(hit: Hit, paste: ParsedPaste) -> bool:
-    """Every program wakes every driver, and Beignet grumbles on each machine that has no GPU for it."""
+    """The loader starts every driver, and Beignet prints errors on each machine that has no GPU for it."""
     line, named = paste.lines[hit.indexes[0]], paste.environment.device or ""
     another = bool(paste.system.devices or (named and "Intel" not in named))
     return another and any(word in line for word in ("opencl-icd", "cl_get_gt", "authenticated"))
@@ -121,19 +122,19 @@ def _is_beignets_noise(hit: Hit, paste: ParsedPaste) -> bool:
 @check
 def loader_stays_missing(hit: Hit, paste: ParsedPaste) -> bool:
     """Programs try several names for the library, and report each miss before the one that works."""
-    return _excuse(hit, paste) if paste.find(_LOADER_FOUND) else nothing_ran(hit, paste)
+    return _mark_harmless(hit, paste) if paste.find(_LOADER_FOUND) else nothing_ran(hit, paste)
 
 
 @enricher
 def describe_loader(hit: Hit, paste: ParsedPaste) -> None:
-    """Give the library one spelling, so that reports of the same missing file meet."""
+    """Give the library one spelling, so that reports of the same missing file are grouped."""
     if library := hit.facts.get("library", "").rstrip("."):
         hit.facts["library"] = "OpenCL.dll" if library.lower() == "opencl.dll" else library
 
 
 @enricher
 def describe_node(hit: Hit, paste: ParsedPaste) -> None:
-    """Which of a machine's render nodes was tried is an accident."""
+    """Drop the node's number, which differs between reports of one fault."""
     hit.facts["node"] = re.sub(r"(?<=/dev/dri)/.*|(?<=/dev/nvidia).*|\d+$", "", hit.facts["node"])
 
 
@@ -166,7 +167,7 @@ def describe_missing_device(hit: Hit, paste: ParsedPaste) -> None:
     if empty:
         hit.facts["empty"] = ", ".join(dict.fromkeys(empty))
         driver = hit.facts["platform"] = next((driver for driver in empty if driver in _MAKERS_DRIVERS), empty[0])
-        hit.facts["platform_name"], vendor = DRIVERS.get(driver, ("An OpenCL driver", None))
-        if vendor and driver in _MAKERS_DRIVERS:
+        hit.facts["platform_name"] = DRIVERS[driver].name if driver in DRIVERS else "An OpenCL driver"
+        if driver in _MAKERS_DRIVERS and (vendor := DRIVERS[driver].vendor):
             paste.facts["vendor"] = vendor
     describe_machine(hit, paste)

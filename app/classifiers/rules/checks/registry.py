@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
+from app.classifiers.rules.hit import Hit
 
 Check = Callable[[Hit, ParsedPaste], bool]
 Detector = Callable[[ParsedPaste], Iterable[Hit]]

@@ -2,8 +2,9 @@
 
 import re
 
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.registry import check, enricher
+from app.classifiers.rules.hit import Hit
 
 _KERNEL = (
     r"""(?:clCreateKernel|clEnqueueNDRangeKernel)\( ?['"]?(?!CL_)([A-Za-z_]\w{2,})['"]? ?\)"""
@@ -19,7 +20,7 @@ _CONSEQUENCES = frozenset({-1, -36, -38, -44, -45, -48, -52})
 
 @check
 def is_first_failure(hit: Hit, paste: ParsedPaste) -> bool:
-    """A status that says "invalid handle" is only an echo when another call has failed before it."""
+    """A status that says "invalid handle" is only a consequence when another call has failed before it."""
     index = hit.indexes[0]
     if any(status.index < index and status.certain and status.code not in _CONSEQUENCES for status in paste.statuses):
         hit.confidence = "low"

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from app.classifiers.parse.markers import distance
-from app.classifiers.parse.paste import Hit, ParsedPaste
+from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import BUILD_FAILURES
 from app.classifiers.rules.checks.names import is_drivers_symbol, plain_name
 from app.classifiers.rules.checks.registry import check, detector, enricher
+from app.classifiers.rules.hit import Hit, status_hit
 from app.classifiers.text.patterns import Pattern
 
 _HOST_LINK = Pattern(
@@ -133,7 +134,7 @@ def failed_without_a_reason(paste: ParsedPaste) -> Iterator[Hit]:
         return
     statuses = [status for status in paste.statuses if status.code in BUILD_FAILURES]
     if statuses:
-        hit = min((paste.status_hit("build-log-missing", status) for status in statuses), key=lambda hit: hit.prose)
+        hit = min((status_hit("build-log-missing", status, paste) for status in statuses), key=lambda hit: hit.prose)
     elif paste.markers.build_failed and not any(
         distance(paste.markers.build_failed, s.index) <= 1 for s in paste.statuses
     ):
