@@ -51,7 +51,7 @@ def kernel_signature(case: Case) -> Iterator[Proposal]:
 
 
 def _declared(case: Case, pattern: re.Pattern[str]) -> list[Declaration]:
-    """The declarations at which such errors point; for one that points at a macro, those that it may be."""
+    """The declarations at which such errors point; for an error at a macro, those in its expansion."""
     tree = case.tree
     found: dict[Declaration, None] = {}
     for word, _ in case.matching(pattern):
@@ -70,7 +70,7 @@ def _declared(case: Case, pattern: re.Pattern[str]) -> list[Declaration]:
 
 
 def _listed_in_a_macro(case: Case) -> Iterator[Proposal]:
-    """`#define ARGUMENTS __global float *out, size_t n`"""
+    """Parameters that a macro lists, as in `#define ARGUMENTS __global float *out, size_t n`."""
     words = {
         each: _FIXED_WIDTH[each.text]
         for word, _ in case.matching(_BAD_TYPE)
@@ -99,7 +99,7 @@ def _fixed_widths(tree: Tree, parameters: list[Declaration]) -> Iterator[Proposa
     passed: dict[str, list[str]] = {}
     kept: set[Declaration] = set()
     for parameter in parameters:
-        for declaration in _holders(tree, parameter):
+        for declaration in _parameter_and_members(tree, parameter):
             word, new = declaration.specifiers[-1], _fixed_width(tree, declaration)
             word = next((each for each in reversed(declaration.specifiers) if each.text not in QUALIFIERS), word)
             if new and not declaration.stars:
@@ -115,7 +115,7 @@ def _fixed_widths(tree: Tree, parameters: list[Declaration]) -> Iterator[Proposa
         yield Proposal(_FAMILY, title, edits, f"The host must pass {'; '.join(wants)}.")
 
 
-def _holders(tree: Tree, parameter: Declaration) -> list[Declaration]:
+def _parameter_and_members(tree: Tree, parameter: Declaration) -> list[Declaration]:
     """The parameter, and the members of the structs that it is made of."""
     found, seen = [parameter], set()
     members: dict[str, list[Declaration]] = {}
@@ -177,7 +177,7 @@ def _as_bool(sign: Word) -> list[Edit]:
 
 
 def _void_result(tree: Tree, kernel: Declaration) -> Iterator[Proposal]:
-    """Only a result that is a plain number can go: anything else was computed for someone."""
+    """Make the kernel return `void`, if all that it returns is a literal that no caller could need."""
     returns = [word for word in kernel.whole if word.text == "return" and word.next.text != ";"]
     values = [word.next.next if word.next.text == "-" else word.next for word in returns]
     if kernel.stars or any(value.kind != "number" or value.next.text != ";" for value in values):

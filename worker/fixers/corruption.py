@@ -45,11 +45,11 @@ def damaged_text(case: Case) -> Iterator[Proposal]:
             caveat = None
             if find is _trailing_garbage:
                 caveat = "The host most likely passes a wrong length or a string with no final NUL: mend that too."
-            if _explains(case, edits):
+            if _precedes_the_error(case, edits):
                 yield Proposal(_FAMILY, title, edits, caveat)
 
 
-def _explains(case: Case, edits: list[Edit]) -> bool:
+def _precedes_the_error(case: Case, edits: list[Edit]) -> bool:
     """Whether there is damage at or before the first error's line, or that error has no place."""
     file = case.first.file
     if file is None:
@@ -91,7 +91,7 @@ def _plain(odd: str) -> str | None:
 
 
 def _trailing_garbage(file: File) -> Iterator[Edit]:
-    """What follows the last function, if it holds bytes that no code has or is a scrap with no statement in it."""
+    """What follows the last function, if it holds bytes that no code has or is a fragment with no statement in it."""
     last = None
     for word in file.code:
         if word.text == "}" and word.partner and not word.parent and word.partner.prev.text == ")":
@@ -132,7 +132,7 @@ def _escapes(file: File) -> Iterator[Edit]:
 
 
 def _open_comment(file: File) -> Iterator[Edit]:
-    """Only if it holds no code, which closing it at the end would hide."""
+    """Close a comment that is left open, unless it holds code, which would then stay hidden."""
     start = max([word.end for word in file.words[-1:]] + [each.end for each in file.directives[-1:]] + [0])
     for token in tokenize(file.text[start:]):
         is_open = token.text.startswith("/*") and not token.text[2:].endswith("*/")

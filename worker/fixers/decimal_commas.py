@@ -37,7 +37,7 @@ def decimal_commas(case: Case) -> Iterator[Proposal]:
     }
     lists = _Lists(tree, objected)
     marks = [comma for comma in commas if _NO_INTEGER.fullmatch(comma.next.text) or lists.is_mark(comma)]
-    marks = _apart(marks)
+    marks = _without_separators(marks)
     if set(marks) & set(tree.expand(case.first.on_line)) or any(mark.parent in objected for mark in marks):
         caveat = (
             "The host prints numbers in the user's locale: make it use the C locale. "
@@ -60,8 +60,8 @@ def _splits_a_number(word: Word) -> bool:
     )
 
 
-def _apart(marks: list[Word]) -> list[Word]:
-    """In `1,5,2,5` the middle comma separates. Fractions with a suffix anchor the pairs, else the first comma does."""
+def _without_separators(marks: list[Word]) -> list[Word]:
+    """In `1,5,2,5` the middle comma is a separator. Pairs are counted from a suffixed fraction, or from the start."""
     anchored = {mark for mark in marks if not mark.next.text.isdigit()}
     kept: dict[Word, None] = {}
     for mark in marks:

@@ -30,14 +30,14 @@ def suggested_edits(case: Case) -> Iterator[Proposal]:
 
 
 def _semicolon(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
-    """Only at a line's end: `x = a b` more likely lacks an operator, and `x = a; b;` would build."""
+    """Add `;` only at a line's end: `x = a b` more likely lacks an operator, and `x = a; b;` would build."""
     last = word.prev if word.prev or not word.directive else word.file.between(0, word.directive.start)[-1]
-    if last and (word.line > last.line or word.text == "}") and not _is_dangling(word):
+    if last and (word.line > last.line or word.text == "}") and not _continues_the_line(word):
         return Proposal("syntax-error", "Add the missing `;`", [after(last, ";")])
     return None
 
 
-def _is_dangling(word: Word) -> bool:
+def _continues_the_line(word: Word) -> bool:
     """Whether the next line has no effect of its own, and so is the rest of this one."""
     if word.kind == "number":
         return True
@@ -57,7 +57,7 @@ def _extraneous(case: Case, word: Word, match: re.Match[str]) -> Proposal | None
 
 
 def _last_brace(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
-    """Only a brace with nothing but another after it: anywhere else, the block may have been closed too early."""
+    """Remove only the last of several braces: anywhere else, the block may have been closed too early."""
     if word.text != "}" or word.prev.text != "}" or word.next.text not in ("", "}"):
         return None
     return Proposal("syntax-error", "Remove the extra `}` at the end", [remove(word)])
@@ -87,7 +87,7 @@ def _tag(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
 
 
 def _address(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
-    """For a plain argument, where there is no doubt what the operator applies to."""
+    """Add `&` or `*` to a plain argument, where there is no doubt what the operator applies to."""
     following = word.next.after if word.next.text == "[" else word.next
     if word.kind != "name" or word.prev.text not in ("(", ",") or following.text not in (")", ","):
         return None
@@ -105,14 +105,14 @@ def _math_name(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
 def _typo(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
     notes = " ".join(case.first.notes[:3]) if word is case.first.word else ""
     suggestion = re.search(r"did you mean '(?:_cl_)?(\w+)'", f"{match.string} {notes}")
-    if suggestion is None or not _is_slip(name := match[1], meant := suggestion[1]):
+    if suggestion is None or not _is_typo(name := match[1], meant := suggestion[1]):
         return None
     edits: list[Edit] = [replace(each, meant) for each in case.tree.reach(word) if each.text == name]
     caveat = f"That `{name}` means `{meant}` is the compiler's guess; it may instead lack a definition."
     return Proposal("undeclared-identifier", f"Write `{meant}` for `{name}`", edits, caveat)
 
 
-def _is_slip(name: str, meant: str) -> bool:
+def _is_typo(name: str, meant: str) -> bool:
     """Whether the name is a mistyping, and not a sibling such as `size_y` of `size_x` or a missing `-D`."""
     if name.lower() == meant.lower():
         return not name.isupper()

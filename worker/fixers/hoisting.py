@@ -121,7 +121,7 @@ def appears_besides(tree: Tree, declaration: Declaration, words: list[Word]) -> 
     )
 
 
-def captured(tree: Tree, declaration: Declaration) -> bool:
+def used_by_a_macro(tree: Tree, declaration: Declaration) -> bool:
     """Whether a macro that is used in the declaration's scope refers to it, where a new name would not reach."""
     name = declaration.name
     scope = name.directive.body if name.directive else name.file.between(name.start, declaration.scope_end)
@@ -138,7 +138,7 @@ def _move(
     """Move a declaration to before `anchor`, renaming what would clash there. No edits if its meaning would change."""
     whole = declaration.whole
     constants = _inlined_constants(tree, declaration, anchor.start, [anchor])
-    if constants is None or any(captured(tree, each) for each in clashes):
+    if constants is None or any(used_by_a_macro(tree, each) for each in clashes):
         return []
     removal, comment = take_out(whole)
     inside, outside = [*changes, *constants], [removal]
@@ -171,11 +171,11 @@ def _inlined_constants(tree: Tree, declaration: Declaration, start: int, anchors
 
 
 def _pass_from_callers(tree: Tree, declaration: Declaration, function: Declaration) -> Iterator[Proposal]:
-    """A caller that is no kernel either gets the same error next, and so the variable climbs to the kernels."""
+    """Move the variable to the callers. One that is not a kernel gets the same error, and is changed next."""
     name, whole = function.name.text, declaration.whole
     callers = [body.next for body in caller_bodies(tree, name)]
     constants = _inlined_constants(tree, declaration, function.first.start, [function.first, *callers])
-    if constants is None or any(captured(tree, each) and not each.is_array for each in declaration.group):
+    if constants is None or any(used_by_a_macro(tree, each) and not each.is_array for each in declaration.group):
         return
     specifiers = " ".join(word.text for word in declaration.specifiers if word.text != "static")
     edits, parameters, arguments, renames = [remove(whole)], [], [], []
@@ -184,7 +184,9 @@ def _pass_from_callers(tree: Tree, declaration: Declaration, function: Declarati
             new = tree.fresh(each.name.text)
             changes = [replace(word, new) for word in [each.name, *tree.uses(each)]]
             yield Proposal(
-                _FAMILY, f"Rename the inner `{each.name.text}` to `{new}`", [] if captured(tree, each) else changes
+                _FAMILY,
+                f"Rename the inner `{each.name.text}` to `{new}`",
+                [] if used_by_a_macro(tree, each) else changes,
             )
             return
         outer = each.name.text

@@ -39,7 +39,7 @@ def unresolved_inline(case: Case) -> Iterator[Proposal]:
         title = f"Make {listed(culprits + [each.name.text for each in functions])} `static inline`"
         yield Proposal("inline-unresolved", title, edits, choice="inline")
     if keywords and not any(each.body is None for name in mentioned for each in tree.functions(name)[-1:]):
-        plain = [word for word in keywords if not _run_has(word, {"static", *KERNEL})]
+        plain = [word for word in keywords if not _stands_beside(word, {"static", *KERNEL})]
         yield Proposal("inline-unresolved", "Leave out `inline`", [remove(word) for word in plain], choice="inline")
 
 
@@ -55,14 +55,14 @@ def _is_macro_name(word: Word) -> bool:
     return bool(word.directive and (word.directive.name is word or word.directive.keyword != "define"))
 
 
-def _run(word: Word) -> list[Word]:
+def _adjacent_names(word: Word) -> list[Word]:
     """The names that stand next to a specifier."""
     near = [word.prev.prev, word.prev] if word.prev.kind == "name" else []
     return near + ([word.next, word.next.next] if word.next.kind == "name" else [])
 
 
-def _run_has(word: Word, names: set[str]) -> bool:
-    return any(each.text in names for each in _run(word))
+def _stands_beside(word: Word, names: set[str]) -> bool:
+    return any(each.text in names for each in _adjacent_names(word))
 
 
 def storage_classes(case: Case) -> Iterator[Proposal]:
@@ -76,19 +76,26 @@ def storage_classes(case: Case) -> Iterator[Proposal]:
         found = [each for each in tree.expand(declaration.specifiers if declaration else []) if each.text == keyword]
         if declaration is None or _is_removable(tree, declaration, keyword):
             keywords |= dict.fromkeys(
-                found or [each for each in tree.reach(word) if _is_loose(each, keyword, by_specifier, tree)]
+                found
+                or [each for each in tree.reach(word) if _is_removable_in_macro(each, keyword, by_specifier, tree)]
             )
             if keyword == "static" and declaration and declaration.kind == "function":
                 keywords |= dict.fromkeys(each for each in tree.expand(declaration.specifiers) if each.text in INLINE)
     # Without `static`, an `inline` function would be left with no definition to link to.
-    keywords |= {each: None for word in keywords if word.text == "static" for each in _run(word) if each.text in INLINE}
+    keywords |= {
+        each: None
+        for word in keywords
+        if word.text == "static"
+        for each in _adjacent_names(word)
+        if each.text in INLINE
+    }
     if keywords:
         title = f"Leave out {listed(word.text for word in keywords)}"
         yield Proposal("storage-class-unsupported", title, [remove(word) for word in keywords])
 
 
-def _is_loose(word: Word, keyword: str, by_specifier: dict[Word, Declaration], tree: Tree) -> bool:
-    """Whether this is the keyword, in a macro whose declaration, if it shows one, can do without."""
+def _is_removable_in_macro(word: Word, keyword: str, by_specifier: dict[Word, Declaration], tree: Tree) -> bool:
+    """Whether a word in a macro is the keyword, and the declaration that it is part of does not need it."""
     declaration = by_specifier.get(word)
     return word.text == keyword and (declaration is None or _is_removable(tree, declaration, keyword))
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from worker.fixers.engine.case import Case
-from worker.fixers.engine.moving import differ, macro_values, open_with, place
+from worker.fixers.engine.moving import macro_values, macros_differ, open_with, place
 from worker.fixers.engine.proposal import Proposal, listed
-from worker.fixers.hoisting import MISPLACED, appears_besides, caller_bodies, captured, outermost_statement
+from worker.fixers.hoisting import MISPLACED, appears_besides, caller_bodies, outermost_statement, used_by_a_macro
 from worker.syntax.declarations import Declaration
 from worker.syntax.edits import edited, remove, replace
 from worker.syntax.tree import Tree
@@ -38,7 +38,7 @@ def _is_local(tree: Tree, declaration: Declaration) -> bool:
 
 
 def _with_the_macro(tree: Tree, call: Word, declaration: Declaration) -> Iterator[Proposal]:
-    """The names that it declares must mean nothing else in the kernel, nor may it need any of the kernel's."""
+    """Move the macro's call, if the kernel does not use the names that it declares, nor it those of the kernel."""
     function = tree.function_around(call)
     last = call.next.partner if call.next.text == "(" else call
     statement = Span(call, last.next if last.next.text == ";" else last)
@@ -65,12 +65,12 @@ def _out_of_the_macro(tree: Tree, declaration: Declaration) -> Iterator[Proposal
     callers = [body.next for body in caller_bodies(tree, macro.name.text)]
     for use in tree.named(macro.name.text):
         function = tree.function_around(use)
-        if function and function.body and differ(tree, tree.expand(whole), use, [function.body.next]):
+        if function and function.body and macros_differ(tree, tree.expand(whole), use, [function.body.next]):
             return
     edits, renames = [remove(whole)], []
     for each in declaration.group:
         if appears_besides(tree, each, tree.named(each.name.text)):
-            if captured(tree, each):
+            if used_by_a_macro(tree, each):
                 return
             new = tree.fresh(each.name.text)
             renames.append(replace(each.name, new))

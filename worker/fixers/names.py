@@ -72,7 +72,7 @@ def macro_over_a_name(case: Case) -> Iterator[Proposal]:
 
 
 def macro_named_like_a_builtin(case: Case) -> Iterator[Proposal]:
-    """`-D length=8`: PoCL's header defines `length` again, and elsewhere the macro swallows calls of the builtin."""
+    """`-D length=8`: PoCL's header defines `length` again, and elsewhere the macro replaces calls of the builtin."""
     tree, word = case.tree, case.first.word
     if not word:
         return
@@ -147,7 +147,7 @@ def _is_name(tree: Tree, word: Word) -> bool:
 
 
 def _starts_pointer_type(word: Word) -> bool:
-    """`half *p` against `half * 2`."""
+    """Whether the word is a type, as in `half *p`, and not a variable, as in `half * 2`."""
     name = word.next.next
     if word.text not in _TYPE_WORDS:
         return name.text == ")"
@@ -156,7 +156,7 @@ def _starts_pointer_type(word: Word) -> bool:
 
 
 def _ends_type(tree: Tree, word: Word) -> bool:
-    """`(half)x`, `sizeof(half)` or `MACRO(global)` against `f(half)` and `int half)`."""
+    """Whether the word is a keyword, as in `(half)x` or `MACRO(global)`, and not a name, as in `f(half)`."""
     bracket = word.parent
     if not word.next:
         return word.prev.kind == "name" and word.prev.text not in STATEMENTS
@@ -172,7 +172,7 @@ def _ends_type(tree: Tree, word: Word) -> bool:
 
 
 def _variable_hides_builtin(tree: Tree, word: Word) -> Iterator[Proposal]:
-    """`float length = length(v);`"""
+    """Rename a variable that hides the builtin it calls, as in `float length = length(v);`."""
     for name in [word.prev, *tree.reach(word)]:
         declaration = tree.declaration(name) if name.next.text == "(" else None
         if declaration and declaration.kind in ("variable", "parameter"):

@@ -30,7 +30,7 @@ Signature = tuple[tuple[int, str], ...]
 
 
 def mismatched_spaces(case: Case) -> Iterator[Proposal]:
-    """Declare each pointer in the space of what it is given."""
+    """Declare each pointer in the address space of the value that it receives."""
     tree, found = case.tree, list(case.matching(_MISMATCH))
     if not found:
         return
@@ -107,7 +107,7 @@ def _set_cast(tree: Tree, cast: Word, space: str) -> list[Edit]:
 
 
 def _target(tree: Tree, word: Word, verb: str) -> Declaration | None:
-    """The variable, member or function that receives the pointer. A kernel's parameters are the host's business."""
+    """The variable, member or function that receives the pointer. A kernel's parameters are left as they are."""
     if verb == "returning":
         return tree.function_around(word)
     if word.text in tree.macros:

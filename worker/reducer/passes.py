@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from worker.syntax.declarations import Declaration, is_record
 from worker.syntax.edits import Edit, replace
-from worker.syntax.language import KERNEL, QUALIFIERS, STATEMENTS
+from worker.syntax.language import BINARY_OPERATORS, KERNEL, QUALIFIERS, STATEMENTS
 from worker.syntax.options import Option
 from worker.syntax.tokens import tokenize
 from worker.syntax.tree import OPTIONS, Tree
@@ -16,33 +16,6 @@ from worker.syntax.words import Directive, File, Span, Word
 Cut = list[Edit]
 """Edits that only make sense together."""
 
-_BINARY = frozenset(
-    {
-        "+",
-        "-",
-        "*",
-        "/",
-        "%",
-        "&",
-        "|",
-        "^",
-        "<<",
-        ">>",
-        "<",
-        ">",
-        "<=",
-        ">=",
-        "==",
-        "!=",
-        "&&",
-        "||",
-        "=",
-        "+=",
-        "-=",
-        "*=",
-        "/=",
-    }
-)
 _SHORT = 4
 
 
@@ -61,12 +34,12 @@ def comments(tree: Tree) -> list[Cut]:
     ]
 
 
-def bodies(tree: Tree, spared: set[Declaration]) -> list[Cut]:
-    """The contents of each function but those spared. One that returns a value becomes a prototype."""
+def bodies(tree: Tree, kept: set[Declaration]) -> list[Cut]:
+    """The contents of each function that is not in `kept`. One that returns a value becomes a prototype."""
     return [
         _erase(each.body, each.body.partner, "{}" if each.specifiers[-1].text == "void" else ";")
         for each in tree.declarations
-        if each not in spared
+        if each not in kept
         and each.is_global
         and each.body
         and not each.body.directive
@@ -90,7 +63,7 @@ def unreferenced(tree: Tree, keep_a_kernel: bool) -> list[Cut]:
         items += [
             ([_line(file, each)], [each.name, *each.body], {each.name.text}) for each in file.directives if each.name
         ]
-    # What still has code in it holds the fault, or calls what does.
+    # A function that still has a body holds the fault, or calls what does.
     roots = [index for index, (_, words, _) in enumerate(items) if _has_code(words)]
     kernels = [index for index, (_, words, _) in enumerate(items) if any(word.text in KERNEL for word in words)]
     roots += kernels[:1] * (keep_a_kernel and not set(roots) & set(kernels))
@@ -123,7 +96,7 @@ def directives(tree: Tree) -> list[Cut]:
     return cuts
 
 
-def _headings(tree: Tree) -> list[Cut]:
+def _control_statements(tree: Tree) -> list[Cut]:
     """`if (c)`, `for (...)`, `else` and the like, leaving what they govern."""
     return [
         _erase(word, word.next.partner if word.text != "else" else word)
@@ -170,7 +143,7 @@ def _item(items: list[Span], index: int) -> Cut:
 
 
 def _expressions(tree: Tree) -> list[Cut]:
-    """Each subscript and each argument, for a plain 1."""
+    """Replace each subscript and each argument by 1."""
     return [
         [replace(item, "1")]
         for word in _code(tree)
@@ -184,7 +157,12 @@ def _operands(tree: Tree) -> list[Cut]:
     """An operator with the operand after it."""
     cuts = []
     for word in _code(tree):
-        if word.text in _BINARY and word.parent and _is_value(tree, word.prev) and (last := _operand_end(word.next)):
+        if (
+            word.text in BINARY_OPERATORS
+            and word.parent
+            and _is_value(tree, word.prev)
+            and (last := _operand_end(word.next))
+        ):
             cuts.append(_erase(word, last))
     return cuts
 
@@ -194,13 +172,13 @@ def _left_operands(tree: Tree) -> list[Cut]:
     cuts = []
     for word in _code(tree):
         starts = word.parent and word.prev.kind == "sign" and not word.is_member and word.prev.text not in (")", "]")
-        if starts and (last := _operand_end(word)) and last.next.text in _BINARY and _is_value(tree, last):
+        if starts and (last := _operand_end(word)) and last.next.text in BINARY_OPERATORS and _is_value(tree, last):
             cuts.append(_erase(word, last.next))
     return cuts
 
 
 def _aliases(tree: Tree) -> list[Cut]:
-    """A macro or a typedef, for what it stands for, where that is no longer."""
+    """Replace a macro or a typedef by its definition, where that is as short."""
     found = [
         (macro.name, macro.body, [_line(macro.name.file, macro)])
         for macros in tree.macros.values()
@@ -222,7 +200,7 @@ def _aliases(tree: Tree) -> list[Cut]:
 
 
 INSIDE_STATEMENTS: tuple[Callable[[Tree], list[Cut]], ...] = (
-    _headings,
+    _control_statements,
     _blocks,
     _initializers,
     _expressions,
@@ -234,7 +212,7 @@ INSIDE_STATEMENTS: tuple[Callable[[Tree], list[Cut]], ...] = (
 
 
 def single_words(tree: Tree) -> list[Cut]:
-    """Last, one at a time: qualifiers, attributes, casts and parentheses, and variables for a number."""
+    """Remove qualifiers, attributes, casts and parentheses, and replace variables by a number."""
     cuts = [[replace(each.specifiers[-1], "void")] for each in tree.declarations if each.body]
     for word in _code(tree):
         declaration = tree.declaration(word)

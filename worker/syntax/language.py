@@ -19,6 +19,7 @@ TAGS = _words("struct union enum")
 STATEMENTS = _words("if else for while do switch case default return goto break continue sizeof")
 QUALIFIERS = _words("const volatile restrict __restrict __restrict__") | frozenset(SPACES)
 ASSIGNMENTS = _words("= += -= *= /= %= &= |= ^= <<= >>=")
+BINARY_OPERATORS = _words("+ - * / % & | ^ << >> < > <= >= == != && || = += -= *= /=")
 WIDTHS = ("", "2", "3", "4", "8", "16")
 
 BITS = {

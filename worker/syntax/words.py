@@ -13,23 +13,23 @@ from worker.syntax.tokens import LAYOUT, Token, tokenize
 OPENERS = {")": "(", "]": "[", "}": "{"}
 _LINE_END = re.compile(r"\r\n?|\n")
 _INDENT = re.compile(r"[ \t]{0,200}")
-_PROSE = frozenset({"include", "error", "warning", "line"})
+_WITHOUT_CODE = frozenset({"include", "error", "warning", "line"})
 
 
 class Word:
     """A token that is not layout. A file's code is one chain of words, and each directive's body is another.
 
-    Past either end of a chain stands its edge: a false word with no text that is its own neighbour, so that
+    Both ends of a chain link to a sentinel: an empty, false word that is its own neighbour, so that
     `word.next.next.text` is always safe.
     """
 
     __slots__ = ("directive", "file", "kind", "next", "parent", "partner", "prev", "start", "text")
 
-    def __init__(self, file: File, token: Token, directive: Directive | None, edge: Word | None = None) -> None:
+    def __init__(self, file: File, token: Token, directive: Directive | None, sentinel: Word | None = None) -> None:
         self.kind, self.text, self.start = token
         self.file = file
         self.directive = directive
-        self.prev: Word = self if edge is None else edge
+        self.prev: Word = self if sentinel is None else sentinel
         self.next: Word = self.prev
         self.parent: Word = self.prev
         """The bracket that encloses this word."""
@@ -145,7 +145,7 @@ class File:
     def add_directive(self, directive: Directive, tokens: list[Token]) -> None:
         """Append a directive, given the tokens that follow its keyword."""
         self.directives.append(directive)
-        if directive.keyword in _PROSE:
+        if directive.keyword in _WITHOUT_CODE:
             return
         if directive.keyword == "define" and tokens:
             head = _Chain(self, directive).extend(tokens[: _macro_head(tokens)])
@@ -212,16 +212,16 @@ class _Chain:
     """Links words as they come. Each branch of an `#if` starts from the brackets that were open before it."""
 
     def __init__(self, file: File, directive: Directive | None) -> None:
-        self.edge = Word(file, Token("edge", "", -1), directive)
+        self.sentinel = Word(file, Token("sentinel", "", -1), directive)
         self.words: list[Word] = []
-        self.open = self.edge
+        self.open = self.sentinel
         self.branches: list[tuple[Word, list[Word], bool]] = []
-        self.twins: list[tuple[Word, Word]] = []
+        self.alternatives: list[tuple[Word, Word]] = []
 
     def extend(self, tokens: Iterable[Token]) -> list[Word]:
-        edge, count = self.edge, len(self.words)
+        sentinel, count = self.sentinel, len(self.words)
         for token in tokens:
-            word = Word(edge.file, token, edge.directive, edge)
+            word = Word(sentinel.file, token, sentinel.directive, sentinel)
             if self.words:
                 word.prev = self.words[-1]
                 word.prev.next = word
@@ -234,7 +234,7 @@ class _Chain:
         return self.words[count:]
 
     def _close(self, word: Word) -> None:
-        # A brace also ends what was left open inside it, so that one lost `)` does not unsettle the rest.
+        # A brace also ends what was left open inside it, so that one lost `)` does not affect the rest.
         while word.text == "}" and self.open.text in ("(", "["):
             self.open = self.open.parent
         if self.open.text == OPENERS[word.text]:
@@ -251,10 +251,10 @@ class _Chain:
         elif self.branches and keyword == "endif":
             before, left_open, dead = self.branches.pop()
             self.open = before if dead else self.open
-            self.twins += [(other, self.open) for other in left_open if other.text == self.open.text]
+            self.alternatives += [(other, self.open) for other in left_open if other.text == self.open.text]
 
     def finish(self) -> list[Word]:
-        for other, kept in reversed(self.twins):
+        for other, kept in reversed(self.alternatives):
             if other and not other.partner and kept.partner.start > other.start:
                 other.partner = kept.partner
         return self.words

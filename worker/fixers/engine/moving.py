@@ -22,7 +22,7 @@ def take_out(whole: Span) -> tuple[Edit, str]:
 
 def place(text: str, origin: Word, anchor: Word, comment: str = "") -> Edit:
     """Insert a moved declaration under the conditions that it was under, and clear of a `#pragma unroll`."""
-    file, spot = anchor.file, _spot(origin, anchor)
+    file, spot = anchor.file, _insertion_point(origin, anchor)
     conditions = _open_conditions(file.directives, spot - 1, origin.start)
     if not conditions and spot == anchor.start and not (comment and not starts_line(anchor)):
         return before(anchor, text + comment + line_break(anchor))
@@ -43,7 +43,7 @@ def macro_values(tree: Tree, whole: Span, anchors: Sequence[Word]) -> list[Edit]
     """Write out the macros that mean something else, or nothing, at one of the anchors. None if that can't be."""
     edits = []
     for word in whole:
-        if differ(tree, tree.expand([word]), word, anchors):
+        if macros_differ(tree, tree.expand([word]), word, anchors):
             if (value := _value(tree, word, word, anchors, _DEEPEST_MACRO)) is None:
                 return None
             edits.append(replace(word, value))
@@ -51,10 +51,10 @@ def macro_values(tree: Tree, whole: Span, anchors: Sequence[Word]) -> list[Edit]
 
 
 def _value(tree: Tree, word: Word, at: Word, anchors: Sequence[Word], depth: int) -> str | None:
-    """What a word stands for at `at`, in words that mean the same at the anchors."""
-    if not differ(tree, tree.expand([word]), at, anchors):
+    """The expansion of a word at `at`, down to words that mean the same at the anchors."""
+    if not macros_differ(tree, tree.expand([word]), at, anchors):
         return word.text
-    earlier = [each for each in _settings(tree, word.text) if each.file is at.file and each.start < at.start]
+    earlier = [each for each in _definitions(tree, word.text) if each.file is at.file and each.start < at.start]
     macro = earlier[-1].directive if earlier else None
     if not depth or not macro or not macro.name or macro.parameters is not None or len(macro.body) > 32:
         return None
@@ -65,7 +65,7 @@ def _value(tree: Tree, word: Word, at: Word, anchors: Sequence[Word], depth: int
     return None if None in parts else " ".join(filter(None, parts))
 
 
-def _settings(tree: Tree, name: str) -> list[Word]:
+def _definitions(tree: Tree, name: str) -> list[Word]:
     """The name in each `#define` and `#undef` of it."""
     if name not in tree.macros:
         return []
@@ -76,22 +76,22 @@ def _settings(tree: Tree, name: str) -> list[Word]:
     ]
 
 
-def differ(tree: Tree, words: Sequence[Word], origin: Word, anchors: Sequence[Word]) -> bool:
+def macros_differ(tree: Tree, words: Sequence[Word], origin: Word, anchors: Sequence[Word]) -> bool:
     """Whether a macro among the words is set between two places; across files, whether it is ever unset."""
-    settings = [each for name in {word.text for word in words} for each in _settings(tree, name)]
+    settings = [each for name in {word.text for word in words} for each in _definitions(tree, name)]
     for anchor in anchors if settings else ():
         tree.check()
         if anchor.file is not origin.file:
             if any(each.directive and each.directive.keyword == "undef" for each in settings):
                 return True
             continue
-        start, end = sorted((_spot(origin, anchor), origin.start))
+        start, end = sorted((_insertion_point(origin, anchor), origin.start))
         if any(each.file is origin.file and start < each.start < end for each in settings):
             return True
     return False
 
 
-def _spot(origin: Word, anchor: Word) -> int:
+def _insertion_point(origin: Word, anchor: Word) -> int:
     """Just before the anchor, or before its pragmas, or before an `#if` that governs it and not the origin."""
     directives, gap = anchor.file.directives, anchor.prev.end - 1
     pragmas = (

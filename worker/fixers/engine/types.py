@@ -17,8 +17,8 @@ _ANSWER = re.compile(
     r"(?: \((?P<vector>vector of \d+ '[^']{1,40}')[^)]{0,9}\))?"
     r" to parameter of incompatible type '[\w ]{0,20}struct cltriage_(?P<index>\d{1,6})'"
 )
-_MOST_QUESTIONS = 400
-_QUESTIONS_WITHIN_ERROR_LIMIT = 12
+_MOST_EXPRESSIONS = 400
+_BATCH = 12  # Few enough to stay under the compiler's limit on errors.
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,14 +71,14 @@ def pointer_space(text: str) -> str:
 
 def types_of(case: Case, spans: list[Span]) -> dict[Span, set[Type]]:
     """The types of each expression: none where it is not compiled, and maybe several in a macro."""
-    spans = spans[:_MOST_QUESTIONS]
+    spans = spans[:_MOST_EXPRESSIONS]
     answers, truncated = _ask(case, spans)
     if truncated:
         unlimited, truncated = _ask(case, spans, " -ferror-limit=0")
         if unlimited and not truncated:
             return unlimited
-        for start in range(0, min(len(spans), 4 * _QUESTIONS_WITHIN_ERROR_LIMIT), _QUESTIONS_WITHIN_ERROR_LIMIT):
-            answers |= _ask(case, spans[start : start + _QUESTIONS_WITHIN_ERROR_LIMIT])[0]
+        for start in range(0, min(len(spans), 4 * _BATCH), _BATCH):
+            answers |= _ask(case, spans[start : start + _BATCH])[0]
         # Expansions that the compiler never came to may have other types.
         answers = {span: types for span, types in answers.items() if not span.first.directive}
     return answers
