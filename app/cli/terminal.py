@@ -1,13 +1,13 @@
 """Text for a terminal, safe whatever a log or a kernel holds."""
 
 import os
-import re
 import shutil
 import sys
 import textwrap
 from typing import TextIO
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from app.classifiers.text.printable import printable
+
 _WIDEST = 100
 
 
@@ -21,7 +21,7 @@ class Page:
 
     def line(self, text: str = "", *, bold: bool = False) -> None:
         """Add a line as it is."""
-        text = _CONTROL.sub("\ufffd", text)
+        text = printable(text, "\ufffd")
         self.lines.append(f"\x1b[1m{text}\x1b[0m" if bold and self.styled else text)
 
     def prose(self, text: str, indent: str = "", *, bold: bool = False) -> None:
@@ -43,6 +43,6 @@ class Page:
 
 
 def write(text: str) -> None:
-    """Print a line. A console that lacks a character gets a stand-in rather than a crash."""
+    """Print a line. A console that lacks a character gets a question mark rather than a crash."""
     sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding or "utf-8", "replace"))
     sys.stdout.buffer.flush()

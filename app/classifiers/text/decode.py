@@ -1,8 +1,10 @@
 """Bytes to text, however the file was saved, and the checks that every door applies to text."""
 
-import codecs
-import re
-from typing import Literal
+import io
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 MAX_TEXT_BYTES = 10 * 1024 * 1024
 MAX_KERNEL_BYTES = 2 * 1024 * 1024
@@ -10,14 +12,10 @@ MAX_KERNEL_BYTES = 2 * 1024 * 1024
 Problem = Literal["empty", "binary", "too-large"]
 
 _SAMPLE = 16 * 1024
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_CODE_PAGES = ["cp1252", "cp1251", "cp866", "cp1250", "cp850", "cp932", "gb18030", "cp949", "cp950"]
+_ENCODINGS = [
+    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
+    *("cp1252", "cp1251", "cp866", "cp1250", "cp850", "cp932", "gb18030", "cp949", "cp950"),
+]
 # Control characters that no terminal program prints. Bell, backspace, white space and escape are ordinary.
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
@@ -48,18 +46,61 @@ class InputError(ValueError):
         return type(self), (self.kind, str(self))
 
 
+class TextFile(NamedTuple):
+    """A file's text, and how it was saved."""
+
+    text: str
+    encoding: str
+    """A Python codec's name. `utf_16` and `utf_32` write a byte order mark by themselves; `utf_8` does not."""
+    bom: bool
+    """Whether the bytes begin with a byte order mark. The text never does."""
+
+
 def decode(data: bytes, *, limit: int | None = None, what: str = "paste") -> str:
     """The text of a file, unpacked if it is gzip. An empty file gives "", which `check_text` refuses.
 
     `what` names the input in messages. "kernel" also lowers the default limit and keeps NULs visible.
     """
+    return decode_file(data, limit=limit, what=what).text
+
+
+def decode_file(data: bytes, *, limit: int | None = None, what: str = "paste") -> TextFile:
+    """`decode`, for a caller that must write text back in the file's own encoding."""
     limit = _limit(limit, what)
     if len(data) > limit:
         raise _too_large(what, limit)
     if data.startswith(b"\x1f\x8b"):
         data = _gunzip(data, limit, what)
     _refuse_known_formats(data, what)
-    return _made_safe(_to_text(data), what)
+    match = _detect(data)
+    if match is None:
+        raise _binary(what)
+    return TextFile(_made_safe(str(match), what), match.encoding, match.bom)
+
+
+def decode_lines(stream: io.BufferedReader, limit: int) -> Iterator[str | InputError]:
+    """Each line of a stream as soon as it is whole, or the reason why that line cannot be read.
+
+    A line end is more than one byte in UTF-16 and UTF-32, so the stream's first bytes decide how lines are split.
+    """
+    start = _detect(stream.peek(4)[:4])
+    wide = start.encoding if start and start.bom and start.encoding.startswith(("utf_16", "utf_32")) else None
+    reader = io.TextIOWrapper(stream, wide or "latin-1", "replace")
+    while line := reader.readline(limit):
+        if len(line) == limit:
+            yield InputError("too-large", f"The line is too long: it may have {limit // 2**20} MiB.")
+            while line and not line.endswith("\n"):
+                line = reader.readline(limit)
+        elif wide:
+            yield line
+        else:
+            match = _detect(line.encode("latin-1"))
+            yield _binary("line") if match is None else str(match)
+
+
+def _detect(data: bytes) -> CharsetMatch | None:
+    # A log may quote a `charset=` or `coding:` line, which says nothing about the log itself.
+    return from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
 
 
 def check_text(text: str, *, limit: int | None = None, what: str = "paste") -> str:
@@ -87,13 +128,13 @@ def _too_large(what: str, limit: int) -> InputError:
 
 
 def _binary(what: str) -> InputError:
-    return InputError("binary", f"The {what} is binary data, not text. Send it as a plain text file, or copy the text.")
+    problem = f"The {what} is binary data, or text in a damaged or unknown encoding."
+    return InputError("binary", f"{problem} Send it as a plain text file in UTF-8, or copy the text.")
 
 
 def _gunzip(data: bytes, limit: int, what: str) -> bytes:
-    """Unpack no more than one byte past the limit, so that a bomb costs no more than an honest file."""
+    """Unpack no more than one byte past the limit, so that a gzip bomb costs no more than a file at the limit."""
     import gzip
-    import io
     import zlib
 
     try:
@@ -115,45 +156,6 @@ def _refuse_known_formats(data: bytes, what: str) -> None:
         kind = _ARCHIVE
     if kind:
         raise InputError("binary", f"The {what} is not text but {kind}.")
-
-
-def _to_text(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data[len(mark) :].decode(encoding, "replace")
-    if wide := _unmarked_wide_encoding(data[:_SAMPLE]):
-        return data.decode(wide, "replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode(_narrow_encoding(data), "replace")
-
-
-def _unmarked_wide_encoding(head: bytes) -> str | None:
-    """Logs are mostly ASCII, so UTF-16 and UTF-32 show as NULs at fixed places in every four bytes."""
-    if b"\0" not in head or len(head) < 4:
-        return None
-    shares = [head[place::4].count(0) / len(head[place::4]) for place in range(4)]
-    shape = "".join("0" if share > 0.5 else "x" if share < 0.1 else "?" for share in shares)
-    return {"x0x0": "utf-16-le", "0x0x": "utf-16-be", "x000": "utf-32-le", "000x": "utf-32-be"}.get(shape)
-
-
-def _narrow_encoding(data: bytes) -> str:
-    """The encoding of bytes that are not valid UTF-8, judged by a bounded sample of their non-ASCII passages."""
-    passages = re.compile(rb"[\x80-\xff][^\n]{0,200}").finditer(data)
-    sample = b"\n".join(passage[0] for _, passage in zip(range(100), passages, strict=False))
-    as_utf8 = sample.decode("utf-8", "replace")
-    broken = as_utf8.count("\ufffd")
-    if data.startswith(codecs.BOM_UTF8) or sum(not char.isascii() for char in as_utf8) >= 3 * broken:
-        return "utf-8"
-    # Lone accents and quotes are Western. A guesser may take them for half of an Asian character and eat a letter.
-    if not re.search(rb"[\x80-\xff]{3}|(?:[\x80-\xff][@-~]){3}", sample):
-        return "cp850" if re.search(rb"[\x81\x8d\x8f\x90\x9d]|[a-z][\x82-\x8a][a-z]", sample) else "cp1252"
-
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(sample, cp_isolation=_CODE_PAGES, preemptive_behaviour=False).best()
-    return guess.encoding if guess else "cp1252"
 
 
 def _made_safe(text: str, what: str) -> str:
