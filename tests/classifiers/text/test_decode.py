@@ -13,7 +13,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.classifiers.text.decode import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, check_text, decode
+from app.classifiers.text.decode import (
+    MAX_KERNEL_BYTES,
+    MAX_TEXT_BYTES,
+    InputError,
+    check_text,
+    decode,
+    decode_file,
+    decode_lines,
+)
 
 LOG = "a.cl:3:5: error: ‘größe’ is not declared\r\n1 error generated.\r\n"
 
@@ -47,12 +55,30 @@ def test_windows_code_pages(encoding, words):
     assert decode(text.encode(encoding)) == text
 
 
-def test_one_broken_byte_does_not_spoil_utf8():
-    assert decode(LOG.encode() + b"\xff") == LOG + "\ufffd"
+def test_one_broken_byte_leaves_the_ascii_of_a_log_readable():
+    text = "a.cl:3:5: error: ‘size’ is not declared in this scope\n1 error generated.\n"
+    assert "is not declared in this scope\n1 error generated." in decode(text.encode() + b"\xff")
 
 
-def test_utf16_that_was_cut_short_is_read():
-    assert decode(codecs.BOM_UTF16_LE + LOG.encode("utf-16-le")[:-1]).startswith(LOG[:-1])
+def test_utf16_that_was_cut_short_is_refused_with_the_cause():
+    assert "damaged or unknown encoding" in str(refusal(decode, codecs.BOM_UTF16_LE + LOG.encode("utf-16-le")[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "encoding", "bom"),
+    [("utf-8", "utf_8", False), ("utf-8-sig", "utf_8", True), ("utf-16", "utf_16", True), ("cp1252", "cp1252", False)],
+)
+def test_a_file_says_how_it_was_saved(saved_as, encoding, bom):
+    text = "// Größe des Puffers\r\nkernel void k(global int *a) { a[0] = 1; }\r\n"
+    assert decode_file(text.encode(saved_as)) == (text, encoding, bom)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_a_stream_is_read_a_line_at_a_time(encoding):
+    lines = ['{"text": "plain"}\n', "x" * 200 + "\n", '{"text": "‘x’ wurde nicht geöffnet"}\n']
+    stream = io.BufferedReader(io.BytesIO("".join(lines).encode(encoding)))
+    first, too_long, last = decode_lines(stream, 100)
+    assert (first, too_long.kind, last) == (lines[0], "too-large", lines[2])
 
 
 def test_gzip_members_are_joined():
