@@ -1,4 +1,4 @@
-"""Options that the compiler rejects, macros that its headers choke on, and the OpenCL C version."""
+"""Options that the compiler rejects, macros that break its headers, and the OpenCL C version."""
 
 import difflib
 import re
@@ -47,7 +47,7 @@ def rejected_option(case: Case) -> Iterator[Proposal]:
     options = split_options(case.program.options)
     if case.first.file or not options or _builds_empty(case, case.program.options):
         return
-    if (culprit := _culprit(case, options)) is None:
+    if (culprit := _first_failing_option(case, options)) is None:
         return
     option = options[culprit]
     if _STD.match(option.text):
@@ -81,7 +81,7 @@ def _builds_empty(case: Case, options: str) -> bool:
     return case.compiler.build(Program(_EMPTY, options, case.program.headers)).state == "built"
 
 
-def _culprit(case: Case, options: list[Option]) -> int | None:
+def _first_failing_option(case: Case, options: list[Option]) -> int | None:
     """The first option that makes an empty kernel fail, found by halving."""
     good, bad = 0, len(options)
     while bad - good > 1:

@@ -40,7 +40,7 @@ class Failure:
         return is_alike and not diagnosis.findings
 
 
-def suspects(tree: Tree, log: str) -> set[Declaration]:
+def failing_functions(tree: Tree, log: str) -> set[Declaration]:
     """The function that holds the first error; or those that the log names, each with one chain of its callers."""
     first = next((message for message in compiler_messages(log) if message.severity == "error"), None)
     if first and first.line:

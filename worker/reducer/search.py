@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from worker.program import Compiler, Outcome, Program
 from worker.reducer import passes
-from worker.reducer.failure import Failure, suspects
+from worker.reducer.failure import Failure, failing_functions
 from worker.reducer.layout import inline_headers, laid_out
 from worker.reducer.passes import Cut
 from worker.syntax.edits import apply
@@ -74,7 +74,7 @@ class _Search:
         if not self.failure.is_in_the_source:
             self.attempt(Program(_SMALLEST, self.best.options))
         self.attempt(inline_headers(self.best))
-        self.cut(passes.bodies(self.tree, suspects(self.tree, self.log)))
+        self.cut(passes.bodies(self.tree, failing_functions(self.tree, self.log)))
         self.cut(passes.comments(self.tree))
         self.cut(passes.unreferenced(self.tree, self.needs_kernel))
         self.cut(passes.bodies(self.tree, set()))

@@ -1,4 +1,4 @@
-"""What a fixer is given: a failed program, its errors tied to its words, and a compiler to ask."""
+"""What a fixer is given: a failed program, its errors tied to its words, and a compiler for further builds."""
 
 import re
 import time
@@ -102,7 +102,7 @@ class Case:
 
     @property
     def first(self) -> Error:
-        """The error to mend. The others may be its cascade."""
+        """The error to mend. The others may follow from it."""
         return self.errors[0]
 
     @property

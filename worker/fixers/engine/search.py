@@ -100,11 +100,11 @@ def mend(program: Program, failed: Outcome, compiler: Compiler, *, deadline: flo
     return [
         _describe(steps, program, mended)
         for steps, mended in found
-        if not any(_is_detour(steps, other) for other, _ in found)
+        if not any(_is_superset(steps, other) for other, _ in found)
     ]
 
 
-def _is_detour(steps: tuple[Proposal, ...], other: tuple[Proposal, ...]) -> bool:
+def _is_superset(steps: tuple[Proposal, ...], other: tuple[Proposal, ...]) -> bool:
     """Whether a fix does all that another does, and more."""
     has_more_steps = {step.title for step in steps} > {step.title for step in other}
     has_more_families = {step.family for step in steps} > {step.family for step in other}
