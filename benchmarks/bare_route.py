@@ -43,7 +43,7 @@ def main(path: str, journal_mode: str, synchronous: str) -> None:
 
     listener = listen.bind("127.0.0.1", 0)
     print(f"listening on {listen.url_of(listener)}", flush=True)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    uvicorn.Server(uvicorn.Config(app, http="h11", log_level="warning")).run([listener])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """Turns a request's body into the JSON value that a route's model checks, however the client sent it."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -11,25 +11,25 @@ from starlette.requests import Request
 
 from app.classifiers import MAX_TEXT_BYTES, decode
 from app.http.bodies import MIB, read_body
-from app.http.forms import SIZE_ADVICE, Form, FormReader
+from app.http.forms import MAX_REPORT_BYTES, SIZE_ADVICE, Form, parse_form
 from app.http.problems import Problem
 
 MAX_JSON_BYTES = MIB
-MAX_REPORT_BYTES = 32 * MIB
-"""A paste, a kernel and its headers at their limits, with room for JSON's escapes."""
 MAX_JSON_VALUES = 20_000
 _QUICK_BYTES = 32 * 1024
 _SLICE = 128 * 1024
 # A first key of ours. `clinfo --json` and a JSON log begin with other keys, and are pastes.
 _OUR_JSON = re.compile(r'\s*\{\s*"(?:text|kernel|options|headers|title|url|project|private)"\s*:')
 _OUR_FORM = re.compile(rb"(?:text|kernel|options|title|url|project|private)=\S*+\Z")
+# Clients announce UTF-8 or Latin-1 whatever they send, so only another charset is taken at its word.
+_CODE_PAGE = re.compile(r'(?i)charset="?((?:cp|ibm|windows|iso(?!-?8859-?1\b)|koi|gb|big5|euc|shift|mac)[\w-]{0,20})')
 _FORM_TYPE = "application/x-www-form-urlencoded"
 
 
 async def read_json(request: Request) -> Any:
     """The body as JSON whatever its Content-Type says, or None when there is none."""
     body = await read_body(request, MAX_JSON_BYTES)
-    return _parse_json(body) if body else None
+    return _parse_json(decode(body)) if body else None
 
 
 async def read_report(request: Request) -> Any:
@@ -38,50 +38,35 @@ async def read_report(request: Request) -> Any:
     kind = content_type.partition(";")[0].strip().lower()
     limit = MAX_TEXT_BYTES if kind.startswith("text/") else MAX_REPORT_BYTES
     body = await read_body(request, limit, advice=SIZE_ADVICE)
+    if kind == "multipart/form-data" or (kind == _FORM_TYPE and _OUR_FORM.match(body)):
+        return await run_in_threadpool(_form_fields, await parse_form(body, request.headers))
     if len(body) <= _QUICK_BYTES and not body.startswith(b"\x1f\x8b"):
         return _fields(body, kind, content_type)
     return await run_in_threadpool(_fields, body, kind, content_type)
 
 
 def _fields(body: bytes, kind: str, content_type: str) -> Any:
+    if named := _CODE_PAGE.search(content_type):
+        with suppress(LookupError, UnicodeError):
+            body = body.decode(named[1]).encode()
+    text = decode(body, limit=MAX_REPORT_BYTES)
     if kind == "application/json" or kind.endswith("+json"):
-        return _parse_json(body) if body else None
-    if kind == "multipart/form-data" or (kind == _FORM_TYPE and _OUR_FORM.match(body)):
-        return _form_fields(body, content_type)
+        return _parse_json(text) if body else None
     # Without this, JSON that lacks its Content-Type and says `"private": true` would be published as a log.
-    if _OUR_JSON.match(body[:200].decode(json.detect_encoding(body), "replace")):
-        if kind.startswith("text/") and not _is_report(body):
-            return {"text": _plain_text(body, content_type)}
-        return _parse_json(body)
-    return {"text": _plain_text(body, content_type)}
+    if _OUR_JSON.match(text) and (not kind.startswith("text/") or _is_report(text)):
+        return _parse_json(text)
+    return {"text": text}
 
 
-def _is_report(body: bytes) -> bool:
+def _is_report(text: str) -> bool:
     try:
-        return not {"text", "kernel"}.isdisjoint(_parse_json(body))
+        return not {"text", "kernel"}.isdisjoint(_parse_json(text))
     except Problem:
         return False
 
 
-def _plain_text(body: bytes, content_type: str) -> str:
-    """Clients often announce UTF-8 or Latin-1 and send a file as it is, so only another charset is taken on trust."""
-    if named := re.search(r"""charset=["']?([\w-]{1,40})""", content_type, re.IGNORECASE):
-        try:
-            charset = codecs.lookup(named[1]).name
-            if charset.startswith(("cp", "iso", "koi", "gb", "big5", "euc", "shift", "mac")) and charset != "iso8859-1":
-                return body.decode(charset)
-        except (LookupError, UnicodeError):
-            pass
-    return decode(body)
-
-
-def _form_fields(body: bytes, content_type: str) -> dict[str, Any]:
+def _form_fields(form: Form) -> dict[str, Any]:
     """As `curl -F text=@build.log -F kernel=@a.cl -F headers=@a.h` sends them."""
-    reader = FormReader(content_type)
-    for start in range(0, len(body), MIB):
-        reader.feed(body[start : start + MIB])
-    form = reader.finish()
-    form.check()
     fields: dict[str, Any] = {}
     for name, files in _decoded(form).items():
         values = [*form.all(name), *(text for _, text in files)]
@@ -107,14 +92,7 @@ def _decoded(form: Form) -> dict[str, list[tuple[str, str]]]:
     return decoded
 
 
-def _parse_json(body: bytes) -> Any:
-    encoding = json.detect_encoding(body)
-    try:
-        text = body.decode(encoding, "surrogatepass")
-    except UnicodeDecodeError:
-        if not encoding.startswith("utf-8"):
-            raise Problem(400, f"The body is not valid JSON: it is damaged {encoding.upper()}.") from None
-        text = decode(body, limit=MAX_REPORT_BYTES)  # Windows PowerShell sends JSON in a code page.
+def _parse_json(text: str) -> Any:
     # A list of empty objects takes thirty times its own size to parse.
     if len(text) > _QUICK_BYTES and any(count > MAX_JSON_VALUES for count in _values_so_far(text)):
         raise Problem(413, f"The JSON holds more than {MAX_JSON_VALUES:,} values.")

@@ -12,7 +12,7 @@ from app.http.request_state import visit
 
 MIB = 1024 * 1024
 LARGE = MIB
-"""A body larger than this is limited by a semaphore: see `acquire_body_slot`."""
+"""Bodies larger than this, or with a gzip file in them, are limited by a semaphore."""
 READ_SECONDS = 300.0
 SILENCE_SECONDS = 30.0
 _PIECE = 256 * 1024
@@ -20,33 +20,26 @@ _GZIP_FILE = b"\x1f\x8b\x08"
 
 
 async def read_body(request: Request, limit: int, *, advice: str = "") -> bytes:
-    """The whole body, unzipped. Past `limit` bytes, announced or sent, it is refused with 413 and `advice`."""
+    """The whole body, unzipped. Past `limit` bytes, announced, sent or unzipped, it gets 413 and `advice`."""
     too_large = f"The request's body is larger than {limit / MIB:g} MiB. {advice}".strip()
     announced = request.headers.get("content-length", "")
     if announced.isdecimal() and int(announced) > limit:
         raise Problem(413, too_large)
-    body = io.BytesIO()
-    async for piece, size in stream(request):
-        if size > limit:
-            raise Problem(413, too_large)
-        body.write(piece)
-    return body.getvalue()
-
-
-async def stream(request: Request) -> AsyncIterator[tuple[bytes, int]]:
-    """Each piece of the body, unzipped, with the size so far: the greater of the bytes sent and those unzipped."""
-    unzipper = _unzipper(request)
-    sent, size, tail = 0, 0, b""
+    unzipper, body = _unzipper(request), io.BytesIO()
+    sent, tail = 0, b""
     async for chunk in _chunks(request):
         sent += len(chunk)
         for piece in unzipper.feed(chunk) if unzipper else (chunk,):
-            size += len(piece)
+            size = body.tell() + len(piece)
+            if max(sent, size) > limit:
+                raise Problem(413, too_large)
             if size > LARGE or _GZIP_FILE in tail + piece:
                 await visit(request).acquire_body_slot()
             tail = (tail + piece[-2:])[-2:]
-            yield piece, max(sent, size)
+            body.write(piece)
     if unzipper and sent:
         unzipper.finish()
+    return body.getvalue()
 
 
 async def _chunks(request: Request) -> AsyncIterator[bytes]:

@@ -1,24 +1,24 @@
-"""Reads HTML forms. A field that is too large is cut, not refused, so that the page can give back what was typed."""
+"""Reads HTML forms. The limit is well past a report's, so that a page can give back a paste that is too large."""
 
+import re
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 from urllib.parse import unquote_to_bytes
 
-from python_multipart import MultipartParser, QuerystringParser
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import parse_options_header
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES
-from app.http.bodies import MIB, stream
+from app.http.bodies import MIB, read_body
 from app.http.problems import Problem
 
-MAX_FIELD_BYTES = 2 * MAX_TEXT_BYTES + MIB
-"""Well past the limit of a paste, so that one that is somewhat too large can be given back whole."""
-MAX_KEPT_BYTES = 32 * MIB
-MAX_SENT_BYTES = 64 * MIB
+MAX_REPORT_BYTES = 32 * MIB
+"""A paste, a kernel and its headers at their limits, with room for escapes."""
 MAX_FIELDS = 1000
 SIZE_ADVICE = f"A paste may have {MAX_TEXT_BYTES // MIB} MiB and a kernel {MAX_KERNEL_BYTES // MIB} MiB."
-_ALWAYS_KEPT = 4096
+_SLICE = re.compile(rb".{1,65536}[^%]*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,6 @@ class Form:
 
     fields: dict[str, list[str]] = field(default_factory=dict)
     uploads: dict[str, list[Upload]] = field(default_factory=dict)
-    cut: set[str] = field(default_factory=set)
-    """The fields of which only the start was kept."""
 
     def get(self, name: str) -> str:
         """A field's first value, or "" when it is absent."""
@@ -50,170 +48,49 @@ class Form:
         """The files chosen in a file input."""
         return self.uploads.get(name, [])
 
-    def check(self) -> None:
-        """Refuse a form that was not kept whole."""
-        if self.cut:
-            raise Problem(413, f"What was sent as {' and '.join(sorted(self.cut))} is too large. {SIZE_ADVICE}")
-
 
 async def read_form(request: Request) -> Form:
-    """The request's form. Reading stops after MAX_SENT_BYTES, with the fields that came until then."""
-    reader = FormReader(request.headers.get("content-type", ""))
-    async for piece, size in stream(request):
-        if size > MAX_SENT_BYTES:
-            return reader.abandon()
-        reader.feed(piece)
-    return reader.finish()
+    """The request's form."""
+    return await parse_form(await read_body(request, MAX_REPORT_BYTES, advice=SIZE_ADVICE), request.headers)
 
 
-class FormReader:
-    """Builds a Form from the pieces of a multipart or urlencoded body."""
-
-    def __init__(self, content_type: str) -> None:
-        self._parts = _Parts()
-        kind, parameters = parse_options_header(content_type)
-        try:
-            self._parser: MultipartParser | QuerystringParser = (
-                _Multipart(self._parts).parser(parameters.get(b"boundary", b""))
-                if kind.lower() == b"multipart/form-data"
-                else _Urlencoded(self._parts).parser()
-            )
-        except FormParserError:
-            raise _damaged() from None
-
-    def feed(self, piece: bytes) -> None:
-        """Take the next piece of the body."""
-        try:
-            self._parser.write(piece)
-        except FormParserError:
-            raise _damaged() from None
-
-    def finish(self) -> Form:
-        """The form, once the whole body has been fed."""
-        try:
-            self._parser.finalize()
-        except FormParserError:
-            raise _damaged() from None
-        if self._parts.more_expected:
-            raise _damaged()
-        return self._parts.form
-
-    def abandon(self) -> Form:
-        """The form so far, with the field in progress marked as cut."""
-        self._parts.form.cut.add(self._parts.name or "the form")
-        if self._parts.open:
-            self._parts.end()
-        return self._parts.form
+async def parse_form(body: bytes, headers: Headers) -> Form:
+    """The fields and files of a multipart or urlencoded body."""
+    if headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        return await _multipart(body, headers)
+    return await run_in_threadpool(_urlencoded, body)
 
 
-def _damaged() -> Problem:
-    return Problem(400, "The form's data is damaged or cut short. Send it again.")
+async def _multipart(body: bytes, headers: Headers) -> Form:
+    async def pieces() -> AsyncGenerator[bytes, None]:
+        for start in range(0, len(body), MIB):
+            yield body[start : start + MIB]
+
+    # Starlette takes a form that lacks its last boundary, and so would lose the fields after the cut.
+    if not body[-100:].rstrip().endswith(b"--"):
+        raise Problem(400, "The form's data is damaged or cut short. Send it again.")
+    parser = MultiPartParser(headers, pieces(), max_fields=MAX_FIELDS, max_part_size=MAX_REPORT_BYTES)
+    parser.spool_max_size = MAX_REPORT_BYTES  # Nothing is written to disk before it is redacted.
+    try:
+        parts = await parser.parse()
+    except MultiPartException as error:
+        raise Problem(400, f"The form cannot be read. {error.message}") from None
+    form = Form()
+    for name, value in parts.multi_items():
+        if isinstance(value, str):
+            form.fields.setdefault(name, []).append(value)
+        elif value.filename or value.size:
+            form.uploads.setdefault(name, []).append(Upload(value.filename or "", await value.read()))
+    await parts.close()
+    return form
 
 
-class _Parts:
-    """Collects fields and files under the size limits."""
-
-    def __init__(self) -> None:
-        self.form = Form()
-        self.open = self.more_expected = False
-        self.name = ""
-        self._filename: str | None = None
-        self._data = bytearray()
-        self._room = self._kept = self._count = 0
-
-    def begin(self, name: bytes, filename: bytes | None = None) -> None:
-        self._count += 1
-        if self._count > MAX_FIELDS:
-            raise Problem(413, f"The form has more than {MAX_FIELDS} fields.")
-        self.open, self.name = True, name.decode(errors="replace")
-        self._filename = None if filename is None else filename.decode(errors="replace")
-        self._room = max(_ALWAYS_KEPT, min(MAX_FIELD_BYTES, MAX_KEPT_BYTES - self._kept))
-
-    def add(self, data: bytes) -> None:
-        room = self._room - len(self._data)
-        if len(data) > room:
-            self.form.cut.add(self.name)
-        self._data += data[:room]
-
-    def end(self) -> None:
-        data, self._data, self.open = self._data, bytearray(), False
-        self._kept += len(data)
-        if self._filename is None:
-            self.form.fields.setdefault(self.name, []).append(data.decode(errors="replace"))
-        elif self._filename or data:
-            self.form.uploads.setdefault(self.name, []).append(Upload(self._filename, bytes(data)))
-
-
-class _Multipart:
-    def __init__(self, parts: _Parts) -> None:
-        self._parts = parts
-        self._header = self._value = self._disposition = b""
-        parts.more_expected = True
-
-    def parser(self, boundary: bytes) -> MultipartParser:
-        return MultipartParser(
-            boundary,
-            {
-                "on_header_field": self._on_header_field,
-                "on_header_value": self._on_header_value,
-                "on_header_end": self._on_header_end,
-                "on_headers_finished": self._on_headers_finished,
-                "on_part_data": lambda data, start, end: self._parts.add(data[start:end]),
-                "on_part_end": self._parts.end,
-                "on_end": self._on_end,
-            },
-        )
-
-    def _on_header_field(self, data: bytes, start: int, end: int) -> None:
-        self._header += data[start:end]
-
-    def _on_header_value(self, data: bytes, start: int, end: int) -> None:
-        self._value += data[start:end]
-
-    def _on_header_end(self) -> None:
-        if self._header.lower() == b"content-disposition":
-            self._disposition = self._value
-        self._header = self._value = b""
-
-    def _on_headers_finished(self) -> None:
-        _, parameters = parse_options_header(self._disposition)
-        self._disposition = b""
-        self._parts.begin(parameters.get(b"name", b""), parameters.get(b"filename"))
-
-    def _on_end(self) -> None:
-        self._parts.more_expected = False
-
-
-class _Urlencoded:
-    def __init__(self, parts: _Parts) -> None:
-        self._parts = parts
-        self._name = self._pending = b""
-
-    def parser(self) -> QuerystringParser:
-        return QuerystringParser(
-            {"on_field_name": self._on_name, "on_field_data": self._on_data, "on_field_end": self._on_end}
-        )
-
-    def _on_name(self, data: bytes, start: int, end: int) -> None:
-        self._name = (self._name + data[start:end])[:200]
-
-    def _on_data(self, data: bytes, start: int, end: int) -> None:
-        self._begin()
-        data = self._pending + data[start:end]
-        split = data.find(b"%", max(0, len(data) - 2))  # An escape may straddle two pieces.
-        whole, self._pending = (data, b"") if split < 0 else (data[:split], data[split:])
-        self._parts.add(_unquote(whole))
-
-    def _on_end(self) -> None:
-        self._begin()
-        self._parts.add(self._pending)
-        self._parts.end()
-        self._name = self._pending = b""
-
-    def _begin(self) -> None:
-        if not self._parts.open:
-            self._parts.begin(_unquote(self._name))
-
-
-def _unquote(data: bytes) -> bytes:
-    return unquote_to_bytes(data.replace(b"+", b" "))
+def _urlencoded(body: bytes) -> Form:
+    """Starlette unescapes a field in one call, which takes up to 80 times its size in memory. This works in slices."""
+    if body.count(b"&") >= MAX_FIELDS:
+        raise Problem(413, f"The form has more than {MAX_FIELDS} fields.")
+    form = Form()
+    for pair in filter(None, body.replace(b"+", b" ").split(b"&")):
+        name, _, value = (b"".join(map(unquote_to_bytes, _SLICE.findall(part))) for part in pair.partition(b"="))
+        form.fields.setdefault(name.decode(errors="replace"), []).append(value.decode(errors="replace"))
+    return form

@@ -1,36 +1,12 @@
-"""Limits on a connection that uvicorn does not set: a request's head, and a body that nobody will read."""
+"""A limit on a connection that uvicorn does not set: a body that nobody will read."""
 
 import asyncio
 import contextlib
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-MAX_HEAD_BYTES = 64 * 1024
 LINGER_BYTES = 128 * 1024 * 1024
 LINGER_SECONDS = 3.0
-
-
-class BoundedHeadProtocol(HttpToolsProtocol):
-    """uvicorn's httptools protocol, which by itself would buffer an endless URL or header."""
-
-    _head_bytes: int | None = None
-
-    def on_message_begin(self) -> None:
-        super().on_message_begin()
-        self._head_bytes = 0
-
-    def on_headers_complete(self) -> None:
-        self._head_bytes = None
-        super().on_headers_complete()
-
-    def data_received(self, data: bytes) -> None:
-        was_in_head = self._head_bytes is not None
-        super().data_received(data)
-        if was_in_head and self._head_bytes is not None:
-            self._head_bytes += len(data)
-            if self._head_bytes > MAX_HEAD_BYTES:
-                self.send_400_response("The request's URL and headers are too large.")
 
 
 class CloseUnread:

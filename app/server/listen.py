@@ -13,8 +13,9 @@ from collections.abc import Callable, Iterator
 import uvicorn
 from starlette.applications import Starlette
 
-from app.server.connection import BoundedHeadProtocol, CloseUnread
+from app.server.connection import CloseUnread
 
+MAX_HEAD_BYTES = 64 * 1024
 SHUTDOWN_SECONDS = 20
 _M_MMAP_THRESHOLD = -3
 _ADVICE = {
@@ -51,7 +52,8 @@ def serve(app: Starlette, listener: socket.socket, on_ready: Callable[[], None])
     """Serve until SIGINT or SIGTERM, then finish the requests in progress and stop the background work."""
     config = uvicorn.Config(
         CloseUnread(app),
-        http=BoundedHeadProtocol,
+        http="h11",  # uvicorn's other parser buffers an endless URL or header.
+        h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         ws="none",
         lifespan="off",  # uvicorn would turn a bad setting into a logged traceback, so `_live` runs it.
         log_config=None,

@@ -33,7 +33,6 @@ class Parts:
 
 def read_parts(form: Form) -> Parts:
     """A file among the logs that is named like a kernel or a header is taken as one, as is a box of bare source."""
-    form.check()
     logs, kernels, headers = [], list(form.files("kernel_file")), list(form.files("headers"))
     for upload in form.files("files"):
         name = upload.name.lower()

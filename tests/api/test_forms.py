@@ -1,11 +1,14 @@
-"""The form reader gives the same fields however the body is cut into pieces, and keeps what it can of a huge one."""
+"""Forms give the same fields in either encoding, within bounded memory."""
 
+import asyncio
+import tracemalloc
 from urllib.parse import urlencode
 
 import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from starlette.datastructures import Headers
 
 from app.http import forms
 from app.http.problems import Problem
@@ -23,37 +26,31 @@ def urlencoded(fields):
     return "application/x-www-form-urlencoded", urlencode(fields, doseq=True).encode()
 
 
-def read(content_type, body, step=65536):
-    reader = forms.FormReader(content_type)
-    for start in range(0, len(body), step):
-        reader.feed(body[start : start + step])
-    return reader.finish()
+def read(content_type, body):
+    return asyncio.run(forms.parse_form(body, Headers({"content-type": content_type})))
 
 
-@given(FIELDS, st.integers(1, 9), st.sampled_from([multipart, urlencoded]))
-def test_fields_survive_any_split(fields, step, encode):
-    form = read(*encode(fields), step)
+@given(FIELDS, st.sampled_from([multipart, urlencoded]))
+def test_fields_arrive_as_they_were_sent(fields, encode):
+    form = read(*encode(fields))
     assert {name: form.all(name) for name in fields} == fields
 
 
 @pytest.mark.parametrize("encode", [multipart, urlencoded])
-def test_a_huge_field_is_cut_and_the_rest_is_kept(encode):
-    form = read(*encode({"title": "before", "text": "x" * (forms.MAX_FIELD_BYTES + 1), "options": "-Dafter"}))
-    assert (form.get("title"), len(form.get("text")), form.get("options")) == (
-        "before",
-        forms.MAX_FIELD_BYTES,
-        "-Dafter",
-    )
-    with pytest.raises(Problem, match="sent as text is too large"):
-        form.check()
+def test_a_long_field_of_escapes_takes_a_few_times_its_size(encode):
+    text = "é€\n" * 100_000
+    content_type, body = encode({"text": text})
+    tracemalloc.start()
+    form, peak = read(content_type, body), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert form.get("text") == text
+    assert peak < 10 * len(body)
 
 
-def test_all_fields_together_are_bounded():
-    form = read(*multipart({}, [("log", (f"{number}.log", bytes(forms.MAX_KEPT_BYTES // 2))) for number in range(3)]))
-    assert sum(len(upload.data) for upload in form.files("log")) < forms.MAX_KEPT_BYTES + 10_000
-    assert form.cut == {"log"}
-    with pytest.raises(Problem, match="more than 1000 fields"):
-        read(*urlencoded({"a": ["1"] * (forms.MAX_FIELDS + 1)}))
+@pytest.mark.parametrize("encode", [multipart, urlencoded])
+def test_the_number_of_fields_is_bounded(encode):
+    with pytest.raises(Problem, match="1000"):
+        read(*encode({"a": ["1"] * (forms.MAX_FIELDS + 1)}))
 
 
 def test_a_file_input_that_was_left_empty_is_no_file():

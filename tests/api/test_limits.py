@@ -95,7 +95,7 @@ def test_an_announced_size_is_refused_before_any_of_the_body(server, expect):
         (f"{API}/reports", "text/plain", 10),
         (f"{API}/diagnose", "application/json", 32),
         (f"{API}/issues/1/merge", "application/json", 1),
-        ("/", "application/x-www-form-urlencoded", 64),
+        ("/", "application/x-www-form-urlencoded", 32),
     ],
 )
 def test_an_endless_body_is_refused_at_its_limit(server, path, kind, limit):
@@ -118,9 +118,9 @@ def test_a_client_that_sends_everything_first_still_reads_the_refusal(server):
 
 
 def test_an_endless_header_is_refused(server):
-    connection = connect(server, "GET / HTTP/1.1", "X-Long: ")
-    send_until_answered(connection, b"x" * 65536)
-    assert reply(connection)[:2] == (400, "The request's URL and headers are too large.")
+    with connect(server, "GET / HTTP/1.1", "X-Long: ") as connection:
+        send_until_answered(connection, b"x" * 65536)
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
 @pytest.mark.parametrize(
