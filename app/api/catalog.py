@@ -7,8 +7,9 @@ from fastapi import Request
 from app.api import outputs
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
-from app.services import catalog, reproductions
-from app.services.views import Page
+from app.services import catalog
+from app.services.issues.queries import Page
+from app.services.reproductions import status
 
 router = api_router("catalog")
 
@@ -34,12 +35,12 @@ def list_statuses(request: Request, ctx: Ctx, caller: Who) -> outputs.Listing[ou
 @router.get("/statuses/{code}")
 def get_status(request: Request, ctx: Ctx, caller: Who, code: str) -> outputs.Status:
     """A status code, as `-11` or `CL_BUILD_PROGRAM_FAILURE`, with its known causes."""
-    status, causes = catalog.status(ctx, caller, code)
-    return shown(outputs.Status, asdict(status) | {"families": causes}, request)
+    found, causes = catalog.status(ctx, caller, code)
+    return shown(outputs.Status, asdict(found) | {"families": causes}, request)
 
 
 @router.get("/targets")
 def list_targets(ctx: Ctx) -> outputs.Targets:
     """The compilers that a kernel would be built on now."""
-    served = reproductions.targets(ctx)
+    served = status.targets(ctx)
     return outputs.Targets(items=served.targets, reason=served.reason)

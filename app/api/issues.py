@@ -8,8 +8,8 @@ from starlette.responses import Response
 from app.api import outputs
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
-from app.services.issues import export, queries, remedies
-from app.services.views import Page
+from app.services.issues import export, feedback, queries
+from app.services.issues.queries import Page
 
 router = api_router("issues")
 
@@ -75,4 +75,4 @@ def export_issue(ctx: Ctx, caller: Who, issue_id: int) -> str:
 @router.post("/issues/{issue_id}/remedies/{key}/worked")
 def confirm_issue_remedy(request: Request, ctx: Ctx, caller: Who, issue_id: int, key: str) -> outputs.Advice:
     """Say that a remedy worked. It counts once a reader."""
-    return shown(outputs.Advice, remedies.worked_for_issue(ctx, caller, issue_id, key), request)
+    return shown(outputs.Advice, feedback.worked_for_issue(ctx, caller, issue_id, key), request)

@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -16,7 +16,9 @@ from pydantic import (
 )
 
 from app.classifiers.model import Diagnosis, Fault, Remedy, Stage
-from app.services.views import IssueView, State
+from app.services.issues.queries import Count, Event, IssuePage
+from app.services.issues.regressions import Standing
+from app.services.issues.views import State
 from worker.model import Reproduction, Target
 
 T = TypeVar("T")
@@ -108,13 +110,6 @@ class Advice(Output):
     """How many readers said that it worked."""
 
 
-class Standing(Output):
-    """What a resolved issue means for one report."""
-
-    kind: Literal["upgrade", "regression", "resolved"]
-    message: str
-
-
 class ReportHead(Output):
     """What names a report."""
 
@@ -183,27 +178,6 @@ class Comment(Output):
     """Null when there is nothing to say with confidence."""
 
 
-class Count(Output):
-    """How many reports have a value, or came in a day or a month."""
-
-    value: str
-    reports: int
-
-
-class Event(Output):
-    """A line of an issue's history."""
-
-    id: int
-    created_at: datetime
-    actor: str | None
-    """Null for the service itself."""
-    kind: str
-    summary: str
-    other_issue_id: int | None
-    undone: bool
-    undoable: bool
-
-
 class Grouping(Output):
     """A fingerprint that leads to an issue, and the facts that were hashed."""
 
@@ -233,7 +207,7 @@ class Issue(ListedIssue):
     @classmethod
     def _flatten(cls, view: Any) -> Any:
         """An issue has the same fields alone as in a list, so the view's summary joins the rest."""
-        if not isinstance(view, IssueView):
+        if not isinstance(view, IssuePage):
             return view
         values = {field.name: getattr(part, field.name) for part in (view, view.issue) for field in fields(part)}
         return values | {"path": view.issue.path}

@@ -15,13 +15,15 @@ from app.api.routing import PREFIX, api_router, shown
 from app.classifiers.model import Diagnosis
 from app.http.dependencies import Ctx, Who
 from app.http.request_state import base_url
-from app.services import bot, reproductions
+from app.services import bot
 from app.services.access import Caller
 from app.services.curation import review
-from app.services.issues import remedies
+from app.services.issues import feedback
+from app.services.issues.queries import Page
 from app.services.reports import diagnose as reading
 from app.services.reports import queries
-from app.services.views import Page, ReportView
+from app.services.reports.views import ReportView
+from app.services.reproductions import requests
 from worker.model import Reproduction
 
 router = api_router("reports")
@@ -122,19 +124,19 @@ def get_comment(
 @router.post("/reports/{report_id}/reproduce", status_code=202)
 def reproduce_again(ctx: Ctx, caller: Editor, report_id: str) -> Reproduction:
     """Build the kernel again on today's targets. For its submitter."""
-    return reproductions.retry(ctx, caller, report_id).result
+    return requests.retry(ctx, caller, report_id).result
 
 
 @router.post("/reports/{report_id}/reduce", status_code=202)
 def reduce_kernel(ctx: Ctx, caller: Editor, report_id: str) -> Reproduction:
     """Look for the smallest kernel that fails the same way. It arrives as the reproduction's `reduced`."""
-    return reproductions.request_reduction(ctx, caller, report_id).result
+    return requests.request_reduction(ctx, caller, report_id).result
 
 
 @router.post("/reports/{report_id}/remedies/{key}/worked")
 def confirm_report_remedy(request: Request, ctx: Ctx, caller: Who, report_id: str, key: str) -> outputs.Advice:
     """Say that a remedy worked. It counts once a reader."""
-    return shown(outputs.Advice, remedies.worked_for_report(ctx, caller, report_id, key), request)
+    return shown(outputs.Advice, feedback.worked_for_report(ctx, caller, report_id, key), request)
 
 
 @router.post("/reports/{report_id}/disputes", status_code=204)

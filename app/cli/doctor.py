@@ -10,11 +10,12 @@ from pathlib import Path
 from app.classifiers import CatalogError
 from app.http.settings import HttpSettings
 from app.server.logs import LogSettings
-from app.services import bot, reproductions
+from app.services import bot
 from app.services.admin import health
 from app.services.context import Context, open_context
 from app.services.errors import Unavailable
-from app.services.reproductions import Check
+from app.services.reproductions import status
+from app.services.reproductions.status import Check
 from app.services.settings import Settings
 from app.settings import SettingsError, from_env
 
@@ -53,7 +54,7 @@ def _checks() -> Iterator[Check]:
     areas: dict[str, Callable[[Context], Iterable[Check]]] = {
         "database": _database,
         "families": _families,
-        "targets": reproductions.checks,
+        "targets": status.checks,
         "trackers": _trackers,
     }
     with ctx:

@@ -18,9 +18,10 @@ from app.http.settings import HttpSettings
 from app.server import probes
 from app.server.metrics import Metrics
 from app.server.observe import Observe
-from app.services import bot, reproductions
+from app.services import bot
 from app.services.admin import retention
 from app.services.context import Context
+from app.services.reproductions import dispatcher
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     ctx: Context = app.state.ctx
     background = ExitStack()
     try:
-        for running in (retention.running, bot.running, reproductions.running):
+        for running in (retention.running, bot.running, dispatcher.running):
             background.enter_context(running(ctx))
         yield
     finally:

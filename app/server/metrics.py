@@ -15,10 +15,11 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from app import __version__
-from app.services import bot, reproductions
+from app.services import bot
 from app.services.admin import health
 from app.services.context import Context
 from app.services.errors import Unavailable
+from app.services.reproductions import status
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 
@@ -73,7 +74,7 @@ class _Stored(Collector):
         for state, count in bot.counts(self._ctx).items():
             deliveries.add_metric([state], count)
         gauges: dict[str, GaugeMetricFamily] = {}
-        for figure in reproductions.figures(self._ctx):
+        for figure in status.figures(self._ctx):
             gauge = gauges.setdefault(figure.name, GaugeMetricFamily(figure.name, figure.help, labels=[*figure.labels]))
             gauge.add_metric([*figure.labels.values()], figure.value)
         return [reports, issues, deliveries, *gauges.values()]

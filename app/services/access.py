@@ -1,16 +1,20 @@
-"""Who is asking, and what each role may do."""
+"""Who is asking, what each role may do, and which reports and issues it may open."""
 
 import hashlib
 import hmac
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sqlalchemy import Connection
+
 from app.services.context import Context
-from app.services.errors import Forbidden, Unauthenticated
-from app.store.records import ReportRecord
+from app.services.errors import Forbidden, NotFound, Unauthenticated
+from app.store import issues, reports
+from app.store.records import IssueRecord, ReportRecord
 
 Role = Literal["anonymous", "submit", "maintain"]
 Origin = Literal["anonymous", "token", "tracker", "operator"]
+NO_REPORT = "There is no such report. It may have been deleted."
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,3 +98,29 @@ def may_edit(caller: Caller, report: ReportRecord) -> bool:
     if caller.maintains or (caller.owner is not None and caller.owner == report.owner):
         return True
     return caller.edit_token is not None and hmac.compare_digest(digest(caller.edit_token.strip()), report.edit_hash)
+
+
+def find_report(connection: Connection, report_id: str) -> ReportRecord:
+    """Any report: its id is unguessable, so knowing it is the right to read it."""
+    found = reports.get(connection, report_id)
+    if found is None:
+        raise NotFound(NO_REPORT)
+    return found
+
+
+def find_editable_report(connection: Connection, caller: Caller, report_id: str) -> ReportRecord:
+    """A report that the caller may change or delete."""
+    found = find_report(connection, report_id)
+    if may_edit(caller, found):
+        return found
+    if caller.signed_in or caller.edit_token:
+        raise Forbidden("Only the report's submitter, with its edit token, or a maintainer may change it.")
+    raise Unauthenticated("Changing a report needs the edit token that came with it, or a maintainer's token.")
+
+
+def find_issue(connection: Connection, caller: Caller, issue_id: int) -> IssueRecord:
+    """The issue that an id leads to, after any merges. A private one is refused as if it were not there."""
+    found = issues.root(connection, issue_id)
+    if found is None or (found.private and not caller.maintains):
+        raise NotFound("There is no such issue.")
+    return found

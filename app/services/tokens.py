@@ -2,14 +2,13 @@
 
 import re
 import secrets
-from dataclasses import asdict
-from datetime import timedelta
+from dataclasses import asdict, dataclass, field
+from datetime import datetime, timedelta
 from typing import cast
 
 from app.services.access import Caller, Role, digest, require_maintainer
 from app.services.context import Context
 from app.services.errors import Conflict, Invalid, NotFound, Unauthenticated
-from app.services.views import TokenView
 from app.store import tokens
 from app.store.tokens import TokenRecord
 from app.store.types import now
@@ -17,6 +16,18 @@ from app.store.types import now
 ROLES = ("submit", "maintain")
 _NAME = re.compile(r"\w[\w .@+-]{0,63}")
 _REFUSED = "This token is not valid. It may be mistyped or revoked."
+
+
+@dataclass(frozen=True, slots=True)
+class TokenView:
+    """A token. `secret` is set only in the reply that creates it."""
+
+    id: str
+    name: str
+    role: str
+    created_at: datetime
+    revoked_at: datetime | None
+    secret: str | None = field(default=None, repr=False)
 
 
 def create(ctx: Context, caller: Caller, name: str, role: str) -> TokenView:

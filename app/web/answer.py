@@ -5,7 +5,9 @@ from typing import Literal
 
 from app.classifiers import STATUSES, Status
 from app.classifiers.model import Finding, Remedy
-from app.services.views import Advice, IssueSummary, ReportView
+from app.services.issues.remedies import RemedyView
+from app.services.issues.views import IssueView
+from app.services.reports.views import ReportView
 
 Kind = Literal["diagnosed", "unrecognized", "building", "kernel", "healthy", "nothing"]
 
@@ -25,17 +27,17 @@ class Answer:
     kind: Kind
     heading: str
     finding: Finding | None
-    step: Advice | Remedy | None
+    step: RemedyView | Remedy | None
     """A maintainer's remedy; else none where a proven fix follows; else the family's first, or what to paste."""
-    other_remedies: list[Advice]
+    other_remedies: list[RemedyView]
     requests: list[Remedy]
     """How to get the missing things, less the one that is the next step."""
     undecided: bool
     """The paste cannot decide, so the form that adds to it belongs at the top."""
     status: Status | None
-    issue: IssueSummary | None
+    issue: IssueView | None
     """The issue worth showing: for a private report, the public one of the same bug."""
-    elsewhere: list[IssueSummary]
+    elsewhere: list[IssueView]
     """Issues with the report's fingerprint that are grouped apart, where the answer may already be."""
 
 
@@ -45,7 +47,7 @@ def arrange(report: ReportView) -> Answer:
     finding = diagnosis.findings[0] if diagnosis.findings else None
     requests = [] if kind == "building" else diagnosis.next_steps
     mended = bool(report.reproduction and report.reproduction.result.fixes)
-    steps: list[Advice | Remedy] = [*report.remedies, *requests]
+    steps: list[RemedyView | Remedy] = [*report.remedies, *requests]
     if mended and report.has_kernel and (finding is None or finding.stage == "kernel"):
         steps = [remedy for remedy in report.remedies if remedy.by_maintainer]
     step = steps[0] if steps else None

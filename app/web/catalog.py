@@ -5,8 +5,9 @@ from fastapi import APIRouter, Request, Response
 from app.classifiers import APPLICATIONS, BINDINGS, STATUSES
 from app.http.dependencies import Ctx, Who
 from app.http.request_state import base_url
-from app.services import catalog, reproductions
+from app.services import catalog
 from app.services.issues import queries
+from app.services.reproductions import status
 from app.web import api_reference
 from app.web.rendering import render
 
@@ -33,13 +34,13 @@ def all_statuses(request: Request, ctx: Ctx, caller: Who) -> Response:
 
 @router.get("/statuses/{code}")
 def one_status(request: Request, ctx: Ctx, caller: Who, code: str) -> Response:
-    status, causes = catalog.status(ctx, caller, code)
-    return render(request, "catalog/status.html", status=status, families=causes)
+    found, causes = catalog.status(ctx, caller, code)
+    return render(request, "catalog/status.html", status=found, families=causes)
 
 
 @router.get("/targets")
 def targets(request: Request, ctx: Ctx) -> Response:
-    return render(request, "catalog/targets.html", fleet=reproductions.targets(ctx))
+    return render(request, "catalog/targets.html", fleet=status.targets(ctx))
 
 
 @router.get("/logs")

@@ -14,7 +14,7 @@ from app.services.curation import merge as merging
 from app.services.curation import undo as undoing
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.issues import remedies
-from app.services.views import IssueSummary
+from app.services.issues.views import IssueView
 from app.web.issues import IssueId, issue_page
 from app.web.references import issue_named
 from app.web.rendering import see
@@ -47,7 +47,7 @@ class Decision:
             result = service(self.ctx, self.caller, self.number, *args, **kwargs)
         except (Invalid, Conflict, NotFound) as error:
             return issue_page(self.request, self.ctx, self.caller, self.number, error=error, form=self.form)
-        path = result.path if isinstance(result, IssueSummary) else f"/issues/{self.number}"
+        path = result.path if isinstance(result, IssueView) else f"/issues/{self.number}"
         return see(self.request, path, message)
 
     def wording(self, prefix: str) -> dict[str, str]:
@@ -122,6 +122,6 @@ def remove_remedy(sent: Sent, key: str) -> Response:
     return sent.make("The remedy is removed.", remedies.remove, key)
 
 
-def _merge_into_named(ctx: Context, caller: Caller, number: int, name: str) -> IssueSummary:
+def _merge_into_named(ctx: Context, caller: Caller, number: int, name: str) -> IssueView:
     require_maintainer(caller)
     return merging.merge(ctx, caller, number, issue_named(name))

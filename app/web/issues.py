@@ -15,8 +15,8 @@ from app.services.access import Caller
 from app.services.context import Context
 from app.services.errors import Invalid
 from app.services.issues import export as markdown
-from app.services.issues import queries, remedies
-from app.services.views import Page
+from app.services.issues import feedback, queries
+from app.services.issues.queries import Page
 from app.web.rendering import download, render, see
 
 router = APIRouter(prefix="/issues")
@@ -74,7 +74,7 @@ def export_file(ctx: Ctx, caller: Who, number: IssueId) -> Response:
 
 @router.post("/{issue_id}/worked")
 def worked(request: Request, ctx: Ctx, caller: Who, number: IssueId, form: Posted) -> Response:
-    remedies.worked_for_issue(ctx, caller, number, form.get("remedy"))
+    feedback.worked_for_issue(ctx, caller, number, form.get("remedy"))
     return see(request, f"/issues/{number}", "Thank you. That is counted beside the remedy.")
 
 

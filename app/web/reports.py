@@ -8,12 +8,12 @@ from fastapi import APIRouter, Request, Response
 from app.http.dependencies import Ctx, Posted
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services import reproductions
 from app.services.access import Caller, require_maintainer
 from app.services.context import Context
 from app.services.curation import merge, review
-from app.services.issues import remedies
+from app.services.issues import feedback
 from app.services.reports import queries
+from app.services.reproductions import requests
 from app.web import edit_cookie, pastes, references
 from app.web.answer import arrange
 from app.web.edit_cookie import Holder
@@ -93,7 +93,7 @@ def claim(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Post
 
 @router.post("/worked")
 def worked(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
-    remedies.worked_for_report(ctx, caller, report_id, form.get("remedy"))
+    feedback.worked_for_report(ctx, caller, report_id, form.get("remedy"))
     return see(request, f"/reports/{report_id}", "Thank you. That is counted beside the remedy.")
 
 
@@ -119,13 +119,13 @@ def move(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Poste
 
 @router.post("/reduce")
 def reduce(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    reproductions.request_reduction(ctx, caller, report_id)
+    requests.request_reduction(ctx, caller, report_id)
     return see(request, f"/reports/{report_id}#reduction")
 
 
 @router.post("/rebuild")
 def rebuild(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    reproductions.retry(ctx, caller, report_id)
+    requests.retry(ctx, caller, report_id)
     return see(request, f"/reports/{report_id}#reproduction")
 
 

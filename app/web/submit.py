@@ -9,9 +9,9 @@ from app.classifiers import APPLICATIONS, RULES_VERSION
 from app.http.dependencies import Ctx, Posted, Who
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services import reproductions
 from app.services.context import Context
 from app.services.reports import queries
+from app.services.reproductions import status
 from app.web import edit_cookie, pastes
 from app.web.examples import EXAMPLES, Example
 from app.web.rendering import REFUSALS, render, see
@@ -48,7 +48,7 @@ def try_example(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Respon
 
 def _example_key(ctx: Context, example: Example) -> str:
     """Changes with whatever would change the result. It is secret: whoever uses a key first can edit its report."""
-    targets = sorted(target.id for target in reproductions.targets(ctx).targets)
+    targets = sorted(target.id for target in status.targets(ctx).targets)
     return hmac.new(ctx.secret, repr((example, __version__, RULES_VERSION, targets)).encode(), "sha256").hexdigest()
 
 

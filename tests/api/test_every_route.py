@@ -14,7 +14,7 @@ from fastapi.routing import iter_route_contexts
 from app.services import tokens
 from app.services.access import ANONYMOUS, Caller
 from app.services.curation import review
-from app.services.issues import remedies
+from app.services.issues import feedback, remedies
 from app.services.reports import queries
 from tests.support.api import API, build_log, editor, submit
 from tests.support.server import bearer, client_of, token
@@ -135,7 +135,7 @@ class Site:
         for report in made:
             review.dispute(self.ctx, ANONYMOUS, report.id, CANARY)
             for remedy in report.remedies:
-                remedies.worked_for_report(self.ctx, ANONYMOUS, report.id, remedy.key)
+                feedback.worked_for_report(self.ctx, ANONYMOUS, report.id, remedy.key)
         remedies.add(self.ctx, Caller.operator(), made[1].issue.id, title=CANARY)
         return made
 

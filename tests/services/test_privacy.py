@@ -4,7 +4,7 @@ from app.services import catalog
 from app.services.admin import health
 from app.services.curation import decisions, merge, review
 from app.services.errors import Conflict, NotFound, Unauthenticated
-from app.services.issues import export, queries, remedies
+from app.services.issues import export, feedback, queries, remedies
 from app.services.reports import diagnose
 from app.services.reports import queries as reports
 from app.services.reports.queries import Amendment
@@ -44,7 +44,7 @@ def test_private_reports_change_nothing_public(any_ctx):
     before = public_side(any_ctx, public)
     lone = send(any_ctx, collision(device="Zanzibar"), title="zanzibar", private=True)
     from_repository(any_ctx, collision("zanzibar"))
-    assert remedies.worked_for_report(any_ctx, STRANGER, lone.id, remedy.key).worked == 1
+    assert feedback.worked_for_report(any_ctx, STRANGER, lone.id, remedy.key).worked == 1
     review.dispute(any_ctx, STRANGER, lone.id, "zanzibar")
     assert public_side(any_ctx, public) == before
     assert send(any_ctx, collision("x")).issue.id == public.issue.id + 1
@@ -165,8 +165,8 @@ def test_a_closed_site_needs_a_token_for_everything(make_ctx):
         (catalog.list_families,),
         (catalog.get, "macro-collision"),
         (catalog.status, "-11"),
-        (remedies.worked_for_report, sent.id, key),
-        (remedies.worked_for_issue, sent.issue.id, key),
+        (feedback.worked_for_report, sent.id, key),
+        (feedback.worked_for_issue, sent.issue.id, key),
         (reports.amend, sent.id, Amendment(title="x")),
         (reports.delete, sent.id),
     ]

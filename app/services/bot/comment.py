@@ -6,7 +6,7 @@ from app.classifiers.model import Diagnosis
 from app.services.access import Caller
 from app.services.context import Context
 from app.services.reports import diagnose, queries
-from app.services.views import ReportView
+from app.services.reports.views import ReportView
 from app.store import tracker_threads
 from app.store.tracker_threads import Sibling
 from app.trackers.comment.compose import MAX_EARLIER, Briefing, ProvenFix, Trial

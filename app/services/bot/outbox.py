@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from app.services import errors, reproductions
+from app.services import errors
 from app.services.bot import webhooks
 from app.services.bot.lease import Lease, LeaseLost
 from app.services.context import Context
+from app.services.reproductions import signals
 from app.store import tracker_outbox, tracker_threads
 from app.store.tracker_outbox import Entry
 from app.store.types import now
@@ -35,7 +36,7 @@ def running(ctx: Context) -> Iterator[None]:
     settings, stop = ctx.configured(TrackerSettings), threading.Event()
     names = [name for name in registry.TRACKERS if settings.secret(name)]
     if names:
-        reproductions.subscribe(
+        signals.subscribe(
             ctx,
             lambda connection, report_id: webhooks.wake(
                 ctx, connection, tracker_threads.of_report(connection, report_id)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import cast
 
 from app.classifiers.model import Diagnosis
-from app.services import reproductions
 from app.services.access import Caller
 from app.services.bot import webhooks
 from app.services.bot.comment import brief
@@ -15,6 +14,7 @@ from app.services.context import Context
 from app.services.curation import merge, review
 from app.services.errors import ServiceError
 from app.services.reports import queries
+from app.services.reproductions import requests
 from app.store import tracker_outbox, tracker_threads
 from app.store.tracker_outbox import Entry
 from app.store.tracker_threads import ThreadRecord
@@ -103,7 +103,7 @@ class _Pass:
             elif command.verb == "not-duplicate":
                 merge.mark_not_duplicate(ctx, caller, report_id)
             elif command.verb == "retry" and queries.get(ctx, caller, report_id).reproduction:
-                reproductions.retry(ctx, caller, report_id)
+                requests.retry(ctx, caller, report_id)
             elif self._original and command.number == self._original.ref.number:
                 original, _ = file_report(ctx, self._tracker, self._original, self._project)
                 if original.report_id:

@@ -4,14 +4,12 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.services import lookup
-from app.services.access import Caller, require_maintainer
+from app.services.access import Caller, find_issue, require_maintainer
 from app.services.context import Context
 from app.services.errors import Invalid
 from app.services.issues import index, regressions
+from app.services.issues.views import IssueView, issue_view
 from app.services.reports import inputs
-from app.services.summaries import issue_summary
-from app.services.views import IssueSummary
 from app.store import history, issues
 from app.store.records import IssueRecord
 from app.store.types import microseconds, now
@@ -20,7 +18,7 @@ PARTS = ("application", "driver")
 _NO_RESOLUTION = {"note": None, "fixed_in": None, "fixed_in_part": None, "resolved_at": None}
 
 
-def retitle(ctx: Context, caller: Caller, issue_id: int, title: str) -> IssueSummary:
+def retitle(ctx: Context, caller: Caller, issue_id: int, title: str) -> IssueView:
     """Name an issue. A blank title goes back to the one read from its reports."""
     require_maintainer(caller)
     checked = inputs.line(title, "title", inputs.MAX_TITLE)
@@ -30,7 +28,7 @@ def retitle(ctx: Context, caller: Caller, issue_id: int, title: str) -> IssueSum
     return _decide(ctx, caller, issue_id, "title", f"Retitled to “{checked}”.", changes)
 
 
-def set_family(ctx: Context, caller: Caller, issue_id: int, family: str | None) -> IssueSummary:
+def set_family(ctx: Context, caller: Caller, issue_id: int, family: str | None) -> IssueView:
     """Correct an issue's family; its reports then get that family's remedies. None goes back to the diagnosed one."""
     require_maintainer(caller)
     family = (family or "").strip().lower()
@@ -50,7 +48,7 @@ def resolve(
     note: str | None = None,
     fixed_in: str | None = None,
     fixed_in_part: str | None = None,
-) -> IssueSummary:
+) -> IssueView:
     """Resolve an issue. `fixed_in` is a version of the application or of the driver, by default the one at fault."""
     require_maintainer(caller)
     fixed_in = inputs.line(fixed_in, "fixed_in", 100)
@@ -62,26 +60,26 @@ def resolve(
         raise Invalid(f"The version must be that of the {' or the '.join(PARTS)}.", "fixed_in_part")
     changes = {"state": "resolved", "note": inputs.prose(note, "note"), "fixed_in": fixed_in, "resolved_at": now()}
     with ctx.database.write() as connection:
-        issue = lookup.issue(connection, caller, issue_id)
+        issue = find_issue(connection, caller, issue_id)
         part = (fixed_in_part or _part_at_fault(ctx, issue)) if fixed_in else None
         summary = f"Resolved, fixed in {fixed_in} of the {part}." if fixed_in else "Resolved."
         return _apply(ctx, connection, caller, issue, "state", summary, changes | {"fixed_in_part": part})
 
 
-def ignore(ctx: Context, caller: Caller, issue_id: int, *, note: str | None = None) -> IssueSummary:
+def ignore(ctx: Context, caller: Caller, issue_id: int, *, note: str | None = None) -> IssueView:
     """Keep an issue out of the default list and the review queue, however many reports come."""
     require_maintainer(caller)
     changes = _NO_RESOLUTION | {"state": "ignored", "note": inputs.prose(note, "note")}
     return _decide(ctx, caller, issue_id, "state", "Ignored.", changes)
 
 
-def reopen(ctx: Context, caller: Caller, issue_id: int) -> IssueSummary:
+def reopen(ctx: Context, caller: Caller, issue_id: int) -> IssueView:
     """Make an issue open again."""
     require_maintainer(caller)
     return _decide(ctx, caller, issue_id, "state", "Reopened.", _NO_RESOLUTION | {"state": "open"})
 
 
-def link_upstream(ctx: Context, caller: Caller, issue_id: int, url: str | None) -> IssueSummary:
+def link_upstream(ctx: Context, caller: Caller, issue_id: int, url: str | None) -> IssueView:
     """Link the bug in the driver's or the application's own tracker. A blank URL removes the link."""
     require_maintainer(caller)
     url = inputs.url(url, "upstream_url")
@@ -95,11 +93,9 @@ def _part_at_fault(ctx: Context, issue: IssueRecord) -> str:
     return "driver" if drivers else "application"
 
 
-def _decide(
-    ctx: Context, caller: Caller, issue_id: int, kind: str, summary: str, changes: dict[str, Any]
-) -> IssueSummary:
+def _decide(ctx: Context, caller: Caller, issue_id: int, kind: str, summary: str, changes: dict[str, Any]) -> IssueView:
     with ctx.database.write() as connection:
-        return _apply(ctx, connection, caller, lookup.issue(connection, caller, issue_id), kind, summary, changes)
+        return _apply(ctx, connection, caller, find_issue(connection, caller, issue_id), kind, summary, changes)
 
 
 def _apply(
@@ -110,14 +106,14 @@ def _apply(
     kind: str,
     summary: str,
     changes: dict[str, Any],
-) -> IssueSummary:
+) -> IssueView:
     """Make a change and record it, unless it changes nothing."""
     before = {name: getattr(issue, name) for name in changes}
     if before != changes:
         history.add(connection, issue.id, caller.name, kind, summary, undo={"before": _to_keep(issue, kind, before)})
         issues.update(connection, issue, **changes)
         index.describe(ctx, connection, issue)
-    return issue_summary(ctx, issue)
+    return issue_view(ctx, issue)
 
 
 def _to_keep(issue: IssueRecord, kind: str, before: dict[str, Any]) -> dict[str, Any]:

@@ -6,14 +6,12 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from app.services import lookup
-from app.services.access import Caller, require_maintainer
+from app.services.access import Caller, find_issue, find_report, require_maintainer
 from app.services.context import Context
 from app.services.errors import Conflict, Invalid
 from app.services.issues import grouping, index
 from app.services.issues.grouping import Place
-from app.services.summaries import issue_summary
-from app.services.views import IssueSummary
+from app.services.issues.views import IssueView, issue_view
 from app.store import counts, history, issues, reports
 from app.store.records import IssueRecord, ReportRecord
 
@@ -22,11 +20,11 @@ MAX_SPLIT = 1000
 _ACROSS = "Private reports are grouped only within their own repository, and never with public ones."
 
 
-def merge(ctx: Context, caller: Caller, issue_id: int, into_id: int) -> IssueSummary:
+def merge(ctx: Context, caller: Caller, issue_id: int, into_id: int) -> IssueView:
     """Send an issue's reports, remedies, future reports and URL to another, whose title and state stay."""
     require_maintainer(caller)
     with ctx.database.write() as connection:
-        source, target = (lookup.issue(connection, caller, number) for number in (issue_id, into_id))
+        source, target = (find_issue(connection, caller, number) for number in (issue_id, into_id))
         if source.id == target.id:
             raise Conflict("These are already one issue.")
         if source.realm != target.realm:
@@ -34,12 +32,12 @@ def merge(ctx: Context, caller: Caller, issue_id: int, into_id: int) -> IssueSum
         absorb(ctx, connection, source, target)
         summary = f"Merged #{source.id} into #{target.id}."
         history.add(connection, target.id, caller.name, "merge", summary, other_id=source.id, undo={})
-        return issue_summary(ctx, issues.own_row(connection, target.id))
+        return issue_view(ctx, issues.own_row(connection, target.id))
 
 
 def split(
     ctx: Context, caller: Caller, issue_id: int, report_ids: Collection[str], *, newcomers: str = "stay"
-) -> IssueSummary:
+) -> IssueView:
     """Pin some reports in a new issue. Future reports with their fingerprints "stay" in the old one or "follow"."""
     require_maintainer(caller)
     if newcomers not in NEWCOMERS:
@@ -47,21 +45,21 @@ def split(
     if not 0 < len(report_ids) <= MAX_SPLIT:
         raise Invalid(f"Choose from 1 to {MAX_SPLIT:,} reports to split off.", "reports")
     with ctx.database.write() as connection:
-        issue = lookup.issue(connection, caller, issue_id)
+        issue = find_issue(connection, caller, issue_id)
         chosen = [reports.get(connection, report_id) for report_id in dict.fromkeys(report_ids)]
         inside = [report for report in chosen if report and report.issue_id == issue.id]
         if len(inside) < len(chosen):
             raise Invalid("A chosen report is not in this issue. It may have just been moved or deleted.", "reports")
         if len(inside) == issue.report_count:
             raise Invalid("Leave at least one report in this issue.", "reports")
-        return issue_summary(ctx, _split(ctx, connection, caller, issue, inside, newcomers == "follow"))
+        return issue_view(ctx, _split(ctx, connection, caller, issue, inside, newcomers == "follow"))
 
 
-def mark_duplicate(ctx: Context, caller: Caller, report_id: str, of_report_id: str) -> IssueSummary:
+def mark_duplicate(ctx: Context, caller: Caller, report_id: str, of_report_id: str) -> IssueView:
     """Pin one report in another report's issue, which is made if there is none."""
     require_maintainer(caller)
     with ctx.database.write() as connection:
-        report, other = (lookup.report(connection, number) for number in (report_id, of_report_id))
+        report, other = (find_report(connection, number) for number in (report_id, of_report_id))
         if report.id == other.id:
             raise Invalid("A report cannot be a duplicate of itself.")
         if (report.private or other.private) and report.scope != other.scope:
@@ -78,18 +76,18 @@ def mark_duplicate(ctx: Context, caller: Caller, report_id: str, of_report_id: s
                 f"Moved a report from #{left} to #{place.issue.id}." if left else "Marked a report as a duplicate."
             )
             history.add(connection, place.issue.id, caller.name, "move", summary, other_id=left, undo=undo)
-        return issue_summary(ctx, issues.own_row(connection, place.issue.id))
+        return issue_view(ctx, issues.own_row(connection, place.issue.id))
 
 
-def mark_not_duplicate(ctx: Context, caller: Caller, report_id: str) -> IssueSummary | None:
+def mark_not_duplicate(ctx: Context, caller: Caller, report_id: str) -> IssueView | None:
     """Split one report off, unless it is alone already. Returns its issue."""
     require_maintainer(caller)
     with ctx.database.write() as connection:
-        report = lookup.report(connection, report_id)
+        report = find_report(connection, report_id)
         issue = issues.own_row(connection, report.issue_id) if report.issue_id else None
         if issue and issue.report_count > 1:
             issue = _split(ctx, connection, caller, issue, [report], follow=False)
-        return issue_summary(ctx, issue) if issue else None
+        return issue_view(ctx, issue) if issue else None
 
 
 def absorb(ctx: Context, connection: Connection, source: IssueRecord, target: IssueRecord) -> None:

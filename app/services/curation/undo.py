@@ -11,14 +11,13 @@ from app.services.context import Context
 from app.services.curation import merge
 from app.services.errors import Conflict, NotFound
 from app.services.issues import grouping, index
-from app.services.summaries import issue_summary
-from app.services.views import IssueSummary
+from app.services.issues.views import IssueView, issue_view
 from app.store import feedback, history, issues, reports
 from app.store.history import EventRecord
 from app.store.types import from_microseconds
 
 
-def undo(ctx: Context, caller: Caller, issue_id: int, event_id: int) -> IssueSummary:
+def undo(ctx: Context, caller: Caller, issue_id: int, event_id: int) -> IssueView:
     """Undo an event that the issue's history shows, and return the issue that the id then leads to."""
     require_maintainer(caller)
     with ctx.database.write() as connection:
@@ -35,7 +34,7 @@ def undo(ctx: Context, caller: Caller, issue_id: int, event_id: int) -> IssueSum
         _WAYS_BACK.get(event.kind, _restore_fields)(ctx, connection, event, event.undo)
         history.mark_undone(connection, event.id)
         history.add(connection, event.issue_id, caller.name, "undo", f"Undid: {event.summary}", other_id=event.other_id)
-        return issue_summary(ctx, issues.root_row(connection, issue_id))
+        return issue_view(ctx, issues.root_row(connection, issue_id))
 
 
 def _require_latest(connection: Connection, event: EventRecord) -> None:

@@ -7,8 +7,8 @@ from app.services import writing
 from app.services.access import Caller
 from app.services.context import Context
 from app.services.issues import queries
+from app.services.issues.queries import IssuePage
 from app.services.reports import queries as reports
-from app.services.views import IssueView
 
 _LABELS = {
     "driver": "Drivers",
@@ -35,7 +35,7 @@ def issue_as_markdown(ctx: Context, caller: Caller, issue_id: int) -> str:
     return _CONTROLS.sub("", "\n\n".join(sections)) + "\n"
 
 
-def _opening(ctx: Context, view: IssueView) -> Iterator[str]:
+def _opening(ctx: Context, view: IssuePage) -> Iterator[str]:
     issue, sample = view.issue, view.sample
     yield f"# {_prose(issue.title)}"
     finding = sample.findings[0] if sample and sample.findings else None
@@ -57,7 +57,7 @@ def _opening(ctx: Context, view: IssueView) -> Iterator[str]:
         yield f"All reports: {ctx.settings.link(issue.path)}"
 
 
-def _where(view: IssueView) -> Iterator[str]:
+def _where(view: IssuePage) -> Iterator[str]:
     rows = [
         f"- {label}: " + ", ".join(f"{_code(count.value)} ({count.reports:,})" for count in view.breakdowns[name])
         for name, label in _LABELS.items()
@@ -67,7 +67,7 @@ def _where(view: IssueView) -> Iterator[str]:
         yield from ("## Where it happens", "\n".join(rows))
 
 
-def _reproduction(ctx: Context, caller: Caller, view: IssueView) -> Iterator[str]:
+def _reproduction(ctx: Context, caller: Caller, view: IssuePage) -> Iterator[str]:
     if view.reproduction is None or view.reproduction_report_id is None:
         return
     result = view.reproduction.result
@@ -85,7 +85,7 @@ def _reproduction(ctx: Context, caller: Caller, view: IssueView) -> Iterator[str
         yield _block(fix.diff, "diff")
 
 
-def _remedies(view: IssueView) -> Iterator[str]:
+def _remedies(view: IssuePage) -> Iterator[str]:
     if view.remedies:
         yield "## Remedies"
     for remedy in view.remedies:
@@ -98,7 +98,7 @@ def _remedies(view: IssueView) -> Iterator[str]:
             yield _block(remedy.command, "sh")
 
 
-def _sources(view: IssueView) -> Iterator[str]:
+def _sources(view: IssuePage) -> Iterator[str]:
     """In code, since a bare link to another tracker's issue leaves a back-link there."""
     urls = dict.fromkeys(filter(None, [view.issue.upstream_url, *(report.source_url for report in view.reports.items)]))
     if urls:

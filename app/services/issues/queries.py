@@ -2,18 +2,21 @@
 
 import re
 from dataclasses import dataclass
-from typing import get_args
+from datetime import datetime
+from typing import Generic, TypeVar, get_args
 
 from sqlalchemy import Connection
 
-from app.classifiers.model import Stage
-from app.services import lookup, reproductions, summaries
-from app.services.access import Caller, require_maintainer, require_reader
+from app.classifiers.model import Diagnosis, Stage
+from app.services.access import Caller, find_issue, require_maintainer, require_reader
 from app.services.context import Context
 from app.services.errors import Invalid
-from app.services.issues import advice, index, scopes
-from app.services.issues import similar as similarity
-from app.services.views import Count, Event, Grouping, IssueSummary, IssueView, Page, ReportSummary, Similar
+from app.services.issues import index, remedies, scopes
+from app.services.issues.remedies import RemedyView
+from app.services.issues.similar import Similar, find_similar
+from app.services.issues.views import TREND_DAYS, IssueView, issue_view, last_days, months_since, with_trends
+from app.services.reports.views import ReportSummaryView, report_summary
+from app.services.reproductions.views import ReproductionView, best_reproduction
 from app.store import counts, history, issues, listing, reports
 from app.store.records import IssueRecord
 from app.store.types import from_microseconds, microseconds
@@ -30,8 +33,75 @@ STAGES: tuple[str, ...] = get_args(Stage)
 UNRECOGNIZED = "unrecognized"
 """As a family to filter by: issues of no known family."""
 MAX_PAGE = 100
+T = TypeVar("T")
 _MAX_QUERY = 2000
 _BAD_CURSOR = "This cursor is not one that a list gave out. Start again from the first page."
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Generic[T]):
+    """Part of a list. `next` is the cursor of the following page, or None on the last."""
+
+    items: list[T]
+    next: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """How many reports have a value, or came in a day or a month."""
+
+    value: str
+    reports: int
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A line of an issue's history."""
+
+    id: int
+    created_at: datetime
+    actor: str | None
+    """None: the service itself."""
+    kind: str
+    summary: str
+    other_issue_id: int | None
+    """The other issue that a merge, a split or a move involved."""
+    undone: bool
+    undoable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class GroupingView:
+    """A fingerprint that leads to an issue, and the facts that were hashed."""
+
+    issue_id: int
+    fingerprint: str | None
+    family: str | None
+    facts: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class IssuePage:
+    """All that an issue's page shows. Asked for a merged issue, `issue.id` is that of the one it went into."""
+
+    issue: IssueView
+    scope: str
+    """Who shares it, in words."""
+    sample: Diagnosis | None
+    """The diagnosis of an early report. None once all its reports are gone."""
+    sample_report_id: str | None
+    grouping: list[GroupingView]
+    """Its own first, then those of issues merged into it."""
+    remedies: list[RemedyView]
+    breakdowns: dict[str, list[Count]]
+    """The commonest values of driver, driver_version, device, version, os and project."""
+    days: list[Count]
+    months: list[Count]
+    reports: Page[ReportSummaryView]
+    similar: list[Similar]
+    history: list[Event]
+    reproduction: ReproductionView | None
+    reproduction_report_id: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +121,7 @@ class IssueQuery:
     limit: int = 25
 
 
-def list_issues(ctx: Context, caller: Caller, query: IssueQuery) -> Page[IssueSummary]:
+def list_issues(ctx: Context, caller: Caller, query: IssueQuery) -> Page[IssueView]:
     """A page of issues. Maintainers get the private ones too."""
     require_reader(ctx, caller)
     selection, limit = _selection(query), _limit(query.limit)
@@ -67,33 +137,33 @@ def list_issues(ctx: Context, caller: Caller, query: IssueQuery) -> Page[IssueSu
         if caller.maintains:
             found += listing.page(connection, selection, private=True, after=after, limit=limit + 1)
             found.sort(key=position, reverse=True)
-        items = summaries.with_trends(ctx, connection, found[:limit])
+        items = with_trends(ctx, connection, found[:limit])
     return Page(items, "{}.{}".format(*position(found[limit - 1])) if len(found) > limit else None)
 
 
-def get(ctx: Context, caller: Caller, issue_id: int) -> IssueView:
+def get(ctx: Context, caller: Caller, issue_id: int) -> IssuePage:
     """Everything on an issue's page. A merged issue's id leads to the issue that it went into."""
     require_reader(ctx, caller)
     with ctx.database.snapshot() as connection:
-        issue = lookup.issue(connection, caller, issue_id)
+        issue = find_issue(connection, caller, issue_id)
         samples = _first_samples(connection, issue)
         _, report, diagnosis = samples[0] if samples else (None, None, None)
-        best = reproductions.best(connection, issue.id)
-        days = _series(connection, issue, "day", summaries.last_days(30))
-        return IssueView(
-            issue=summaries.issue_summary(ctx, issue, [day.reports for day in days[-summaries.TREND_DAYS :]]),
+        best = best_reproduction(connection, issue.id)
+        days = _series(connection, issue, "day", last_days(30))
+        return IssuePage(
+            issue=issue_view(ctx, issue, [day.reports for day in days[-TREND_DAYS:]]),
             scope=scopes.in_words(issue.scope),
             sample=diagnosis,
             sample_report_id=report.id if report else None,
             grouping=[
-                Grouping(member, found.fingerprint, each.family, found.identity) for member, each, found in samples
+                GroupingView(member, found.fingerprint, each.family, found.identity) for member, each, found in samples
             ],
-            remedies=advice.gather(ctx, connection, diagnosis, [issue]),
+            remedies=remedies.gather(ctx, connection, diagnosis, [issue]),
             breakdowns={
                 name: [Count(*row) for row in top] for name, top in counts.breakdowns(connection, issue.id).items()
             },
             days=days,
-            months=_series(connection, issue, "month", summaries.months_since(issue.first_seen.date(), 120)),
+            months=_series(connection, issue, "month", months_since(issue.first_seen.date(), 120)),
             reports=_reports(connection, issue.id, None, 20),
             similar=_similar(ctx, connection, issue, samples),
             history=_history(connection, issue),
@@ -104,14 +174,14 @@ def get(ctx: Context, caller: Caller, issue_id: int) -> IssueView:
 
 def list_reports(
     ctx: Context, caller: Caller, issue_id: int, *, cursor: str | None = None, limit: int = 20
-) -> Page[ReportSummary]:
+) -> Page[ReportSummaryView]:
     """A page of an issue's reports, newest first."""
     require_reader(ctx, caller)
     with ctx.database.read() as connection:
-        return _reports(connection, lookup.issue(connection, caller, issue_id).id, cursor, _limit(limit))
+        return _reports(connection, find_issue(connection, caller, issue_id).id, cursor, _limit(limit))
 
 
-def list_alone(ctx: Context, caller: Caller, *, cursor: str | None = None, limit: int = 20) -> Page[ReportSummary]:
+def list_alone(ctx: Context, caller: Caller, *, cursor: str | None = None, limit: int = 20) -> Page[ReportSummaryView]:
     """A page of the reports that are in no issue, private ones too, newest first."""
     require_maintainer(caller)
     with ctx.database.read() as connection:
@@ -122,7 +192,7 @@ def similar(ctx: Context, caller: Caller, issue_id: int) -> list[Similar]:
     """The issues that may be the same bug, best first."""
     require_reader(ctx, caller)
     with ctx.database.read() as connection:
-        issue = lookup.issue(connection, caller, issue_id)
+        issue = find_issue(connection, caller, issue_id)
         return _similar(ctx, connection, issue, _first_samples(connection, issue))
 
 
@@ -160,11 +230,11 @@ def _cursor(cursor: str | None, id_pattern: str) -> tuple[int, str] | None:
     return int(match[1]), match[2]
 
 
-def _reports(connection: Connection, issue_id: int | None, cursor: str | None, limit: int) -> Page[ReportSummary]:
+def _reports(connection: Connection, issue_id: int | None, cursor: str | None, limit: int) -> Page[ReportSummaryView]:
     place = _cursor(cursor, r"\w{1,64}")
     after = (from_microseconds(place[0]), place[1]) if place else None
     found = reports.of_issue(connection, issue_id, limit=limit + 1, after=after)
-    items = [summaries.report_summary(report) for report in found[:limit]]
+    items = [report_summary(report) for report in found[:limit]]
     return Page(items, f"{microseconds(items[-1].created_at)}.{items[-1].id}" if len(found) > limit else None)
 
 
@@ -182,7 +252,7 @@ def _similar(
     ctx: Context, connection: Connection, issue: IssueRecord, samples: list[index.MemberSample]
 ) -> list[Similar]:
     terms = index.terms_of(samples[0][2], issue.family) if samples else []
-    return similarity.similar(ctx, connection, terms, ["", issue.realm] if issue.private else [""], issue.id)
+    return find_similar(ctx, connection, terms, ["", issue.realm] if issue.private else [""], issue.id)
 
 
 def _series(connection: Connection, issue: IssueRecord, dimension: str, periods: list[str]) -> list[Count]:

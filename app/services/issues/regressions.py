@@ -1,9 +1,10 @@
 """Whether a report comes from before or after an issue's fix."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
-from app.services.views import Standing
 from app.store.records import IssueRecord, ReportRecord
 
 _EARLY = r"(?:[-~_. ]?(devel|dev|alpha|a|beta|b|pre|rc)\.?(\d{0,6})(?![a-z0-9]))?"
@@ -12,6 +13,15 @@ _DOTTED = re.compile(r"(?<!\d)(\d{1,12}(?:\.\d{1,12})+)" + _EARLY, re.IGNORECASE
 _PLAIN = re.compile(r"(?<![a-z0-9])[vbr]?(\d{1,12})" + _EARLY + r"(?![a-z0-9])", re.IGNORECASE)
 _MATURITY = {"dev": 0, "devel": 0, "alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 3, "rc": 3, "": 4}
 Version = tuple[tuple[int, ...], int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What a resolved issue means for one report."""
+
+    kind: Literal["upgrade", "regression", "resolved"]
+    message: str
+    """A sentence or two for the reporter. It quotes the maintainer and the report's own version."""
 
 
 def parse(text: str | None) -> Version | None:

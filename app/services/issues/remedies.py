@@ -1,93 +1,129 @@
-"""Remedies that learn: maintainers write them, and readers say which worked."""
+"""The remedies to show for a failure, in order, and those that maintainers write for an issue."""
 
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
-from app.classifiers.model import Diagnosis
-from app.services import lookup
-from app.services.access import Caller, pseudonym, require_maintainer, require_reader
+from app.classifiers import Family
+from app.classifiers.advice.findings import tidy
+from app.classifiers.advice.templates import all_for_report
+from app.classifiers.model import Diagnosis, Remedy
+from app.services.access import Caller, find_issue, require_maintainer
 from app.services.context import Context
 from app.services.errors import Invalid, NotFound
-from app.services.issues import advice, index
-from app.services.reports import inputs, views
-from app.services.views import Advice
+from app.services.issues import index
+from app.services.reports import inputs
 from app.store import feedback, history, issues
 from app.store.feedback import RemedyRecord
 from app.store.records import IssueRecord
 
+MAINTAINERS = "m"
+"""The key of a maintainer's remedy is this and its id."""
+_ENVIRONMENT = ("application", "application_version", "driver", "driver_version", "device")
 _NO_REMEDY = "There is no such remedy here. It may have been removed."
+
+
+@dataclass(frozen=True, slots=True)
+class RemedyView:
+    """A remedy, with what readers say of it. Text between backticks is code."""
+
+    key: str
+    """Names it in a vote and, if a maintainer wrote it, in an edit."""
+    title: str
+    detail: str
+    command: str | None
+    audience: str
+    by_maintainer: bool
+    author: str | None
+    worked: int
+
+
+def gather(
+    ctx: Context,
+    connection: Connection,
+    diagnosis: Diagnosis | None,
+    seen: list[IssueRecord],
+    lone_report_id: str | None = None,
+) -> list[RemedyView]:
+    """The remedies of the issues in `seen`, then the family's. A report with no issue has its own votes."""
+    advised = [issue.id for issue in seen if issue.advised]
+    worked: Counter[str] = Counter()
+    subjects: list[feedback.Subject] = [*advised, lone_report_id] if lone_report_id else [*advised]
+    for subject in subjects:
+        worked.update(feedback.votes_on(connection, subject))
+    written = [
+        RemedyView(key := f"{MAINTAINERS}{r.id}", r.title, r.detail, r.command, "user", True, r.author, worked[key])
+        for issue_id in advised
+        for r in feedback.remedies_of(connection, issue_id)
+    ]
+    known = [
+        RemedyView(key := _key(r), r.title, r.detail, r.command, r.audience, False, None, worked[key])
+        for r in _of_family(ctx, diagnosis, seen)
+    ]
+    return written + known
+
+
+def _of_family(ctx: Context, diagnosis: Diagnosis | None, seen: list[IssueRecord]) -> list[Remedy]:
+    """The finding's own remedies, unless a maintainer has named another family."""
+    finding = diagnosis.findings[0] if diagnosis and diagnosis.findings else None
+    chosen = next((issue.family for issue in seen if issue.family_by_hand), None)
+    if chosen in ctx.catalog.families and not (finding and finding.family == chosen):
+        return _borrowed(ctx.catalog.families[str(chosen)], diagnosis)
+    return finding.remedies if finding else []
+
+
+def _borrowed(family: Family, diagnosis: Diagnosis | None) -> list[Remedy]:
+    """The remedies of a family that read no facts from this report: those that its environment is enough for."""
+    facts = {name: getattr(diagnosis.environment, name) for name in _ENVIRONMENT} if diagnosis else {}
+    return all_for_report(family.templates, tidy(facts)) or family.remedies
+
+
+def _key(remedy: Remedy) -> str:
+    return "r" + hashlib.sha256(remedy.title.encode("utf-8", "replace")).hexdigest()[:12]
 
 
 def add(
     ctx: Context, caller: Caller, issue_id: int, *, title: str, detail: str = "", command: str | None = None
-) -> Advice:
+) -> RemedyView:
     """Add a remedy, which the issue's reporters then see first."""
     require_maintainer(caller)
     wording = _wording(title, detail, command)
     with ctx.database.write() as connection:
-        issue = lookup.issue(connection, caller, issue_id)
+        issue = find_issue(connection, caller, issue_id)
         remedy_id = feedback.add_remedy(connection, issue.id, caller.name, **wording)
         issues.update(connection, issue, advised=True)
         _record(
             ctx, connection, caller, issue.id, remedy_id, f"Added the remedy “{wording['title']}”.", {"removed": True}
         )
-        return _of_issue(ctx, connection, issue, f"{advice.MAINTAINERS}{remedy_id}")
+        return of_issue(ctx, connection, issue, f"{MAINTAINERS}{remedy_id}")
 
 
 def edit(
     ctx: Context, caller: Caller, issue_id: int, key: str, *, title: str, detail: str = "", command: str | None = None
-) -> Advice:
+) -> RemedyView:
     """Reword a maintainer's remedy. It keeps its votes."""
     require_maintainer(caller)
     wording = _wording(title, detail, command)
     with ctx.database.write() as connection:
-        issue = lookup.issue(connection, caller, issue_id)
+        issue = find_issue(connection, caller, issue_id)
         remedy = _written(connection, issue, key)
         feedback.change_remedy(connection, remedy.id, **wording)
         before = {name: getattr(remedy, name) for name in wording}
         _record(ctx, connection, caller, remedy.issue_id, remedy.id, f"Edited the remedy “{wording['title']}”.", before)
-        return _of_issue(ctx, connection, issue, key)
+        return of_issue(ctx, connection, issue, key)
 
 
 def remove(ctx: Context, caller: Caller, issue_id: int, key: str) -> None:
     """Stop showing a maintainer's remedy."""
     require_maintainer(caller)
     with ctx.database.write() as connection:
-        remedy = _written(connection, lookup.issue(connection, caller, issue_id), key)
+        remedy = _written(connection, find_issue(connection, caller, issue_id), key)
         feedback.change_remedy(connection, remedy.id, removed=True)
         summary = f"Removed the remedy “{remedy.title}”."
         _record(ctx, connection, caller, remedy.issue_id, remedy.id, summary, {"removed": False})
-
-
-def worked_for_report(ctx: Context, caller: Caller, report_id: str, key: str) -> Advice:
-    """Count a "this worked" from a report's page, once a reader. A private report's vote shows on no public page."""
-    require_reader(ctx, caller)
-    voter = pseudonym(ctx, caller)
-    with ctx.database.write() as connection:
-        report = lookup.report(connection, report_id)
-        _pick(views.load(ctx, connection, caller, report).remedies, key)
-        if report.issue_id:
-            _vote(connection, issues.own_row(connection, report.issue_id), key, voter)
-        else:
-            feedback.add_vote(connection, report.id, key, voter)
-        return _pick(views.load(ctx, connection, caller, report).remedies, key)
-
-
-def worked_for_issue(ctx: Context, caller: Caller, issue_id: int, key: str) -> Advice:
-    """Count a "this worked" from an issue's page, once a reader."""
-    require_reader(ctx, caller)
-    voter = pseudonym(ctx, caller)
-    with ctx.database.write() as connection:
-        issue = lookup.issue(connection, caller, issue_id)
-        _of_issue(ctx, connection, issue, key)
-        _vote(connection, issue, key, voter)
-        return _of_issue(ctx, connection, issue, key)
-
-
-def _vote(connection: Connection, issue: IssueRecord, key: str, voter: str) -> None:
-    feedback.add_vote(connection, issue.id, key, voter)
-    issues.update(connection, issue, advised=True)
 
 
 def _wording(title: str, detail: str, command: str | None) -> dict[str, str | None]:
@@ -103,17 +139,19 @@ def _wording(title: str, detail: str, command: str | None) -> dict[str, str | No
 
 def _written(connection: Connection, issue: IssueRecord, key: str) -> RemedyRecord:
     for remedy in feedback.remedies_of(connection, issue.id):
-        if key == f"{advice.MAINTAINERS}{remedy.id}":
+        if key == f"{MAINTAINERS}{remedy.id}":
             return remedy
     raise NotFound(_NO_REMEDY)
 
 
-def _of_issue(ctx: Context, connection: Connection, issue: IssueRecord, key: str) -> Advice:
+def of_issue(ctx: Context, connection: Connection, issue: IssueRecord, key: str) -> RemedyView:
+    """The remedy with this key on an issue's page."""
     sample: Diagnosis | None = next((found for _, found in index.samples(connection, issue.id, 1)), None)
-    return _pick(advice.gather(ctx, connection, sample, [issue]), key)
+    return pick(gather(ctx, connection, sample, [issue]), key)
 
 
-def _pick(offered: list[Advice], key: str) -> Advice:
+def pick(offered: list[RemedyView], key: str) -> RemedyView:
+    """The remedy with this key."""
     for remedy in offered:
         if remedy.key == key:
             return remedy

@@ -3,13 +3,14 @@
 import heapq
 import math
 from collections import defaultdict
+from dataclasses import dataclass
+from typing import ClassVar
 
 from sqlalchemy import Connection
 
 from app.services.context import Context
 from app.services.issues.index import SAME_FAMILY, SAME_FINGERPRINT
-from app.services.summaries import issue_summary
-from app.services.views import Similar
+from app.services.issues.views import IssueView, issue_view
 from app.store import issues, terms
 from app.store.records import IssueRecord
 
@@ -23,7 +24,21 @@ _LEAST_SCORE = 0.25
 _WORDS_ACROSS_FAMILIES = 3
 
 
-def similar(
+@dataclass(frozen=True, slots=True)
+class Similar:
+    """An issue that may be the same bug. The reason quotes only words of what it was compared with."""
+
+    issue: IssueView
+    reason: str
+    score: float
+
+    SAME_FINGERPRINT: ClassVar[str] = (
+        "The same fingerprint, grouped apart: in another project or scope, or by a maintainer."
+    )
+    """The reason of an issue that is the very same failure."""
+
+
+def find_similar(
     ctx: Context, connection: Connection, wanted: list[str], realms: list[str], besides: int | None
 ) -> list[Similar]:
     """The issues of these realms that best match the terms, but for the one with the id `besides`."""
@@ -48,7 +63,7 @@ def similar(
             best[issue.id] = score, member_id, issue
     ranked = sorted(best.values(), key=lambda item: (-item[0], -item[2].report_count, item[2].id))
     return [
-        Similar(issue_summary(ctx, issue), _reason(shared[member_id], weights), round(score, 3))
+        Similar(issue_view(ctx, issue), _reason(shared[member_id], weights), round(score, 3))
         for score, member_id, issue in ranked[:MOST]
     ]
 

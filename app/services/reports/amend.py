@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from app.classifiers import MAX_TEXT_BYTES
-from app.services import lookup, reproductions
-from app.services.access import Caller, require_reader
+from app.services.access import NO_REPORT, Caller, find_editable_report, find_report, require_reader
 from app.services.context import Context
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 from app.services.issues import grouping
 from app.services.reports import diagnose, inputs, submit, views
 from app.services.reports.analysis import Material
 from app.services.reports.inputs import Amendment
-from app.services.views import ReportView
+from app.services.reports.views import ReportView
+from app.services.reproductions import requests
 from app.store import reports
 from app.store.records import Parts, ReportRecord, values
 from app.store.types import now
@@ -32,10 +32,10 @@ def amend(ctx: Context, caller: Caller, report_id: str, change: Amendment) -> Re
 
 def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) -> ReportView | None:
     with ctx.database.snapshot() as connection:
-        seen = lookup.editable_report(connection, caller, report_id)
+        seen = find_editable_report(connection, caller, report_id)
         before = reports.parts(connection, report_id)
     if before is None:
-        raise NotFound(lookup.NO_REPORT)
+        raise NotFound(NO_REPORT)
     details = _details(change)
     material = _material(before, change)
     examined = diagnose.examine(ctx, material)
@@ -43,7 +43,7 @@ def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) ->
     parts = Parts(examined.text, examined.kernel, material.options, material.headers, material.patterns, log)
     submitter = submit.submitter(ctx, caller, seen)
     with ctx.database.write() as connection:
-        old = lookup.report(connection, report_id)
+        old = find_report(connection, report_id)
         if old.updated_at != seen.updated_at:
             return None
         new = _changed(old, caller, details, change, examined.holds_secret)
@@ -56,7 +56,7 @@ def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) ->
             )
             grouping.regroup(ctx, connection, old, new)
             if parts != before or new.scope != old.scope:
-                reproductions.enqueue(
+                requests.enqueue(
                     ctx,
                     connection,
                     examined.to_build,

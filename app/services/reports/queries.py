@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from app.services import lookup
-from app.services.access import Caller, require_reader, require_token
+from app.services.access import NO_REPORT, Caller, find_editable_report, find_report, require_reader, require_token
 from app.services.context import Context
 from app.services.errors import Invalid, NotFound
 from app.services.issues import grouping
@@ -12,8 +11,7 @@ from app.services.reports import submit as submitting
 from app.services.reports.amend import amend
 from app.services.reports.inputs import Amendment, Patterns, Submission
 from app.services.reports.submit import submit
-from app.services.summaries import report_summary
-from app.services.views import ReportPage, ReportParts, ReportSummary, ReportView
+from app.services.reports.views import ReportPage, ReportParts, ReportSummaryView, ReportView, report_summary
 from app.store import reports
 from app.store.records import Parts
 
@@ -37,7 +35,7 @@ def get(ctx: Context, caller: Caller, report_id: str) -> ReportView:
     """A report with its answer."""
     require_reader(ctx, caller)
     with ctx.database.read() as connection:
-        return views.load(ctx, connection, caller, lookup.report(connection, report_id))
+        return views.load(ctx, connection, caller, find_report(connection, report_id))
 
 
 def parts(ctx: Context, caller: Caller, report_id: str) -> ReportParts:
@@ -64,14 +62,14 @@ def page(ctx: Context, caller: Caller, report_id: str) -> ReportPage:
 
 def duplicates(
     ctx: Context, caller: Caller, report_id: str, *, limit: int = 10, quotable: bool = False
-) -> list[ReportSummary]:
+) -> list[ReportSummaryView]:
     """The latest other reports of the same bug or, for a bot, the earliest that are not anonymous.
 
     One private report's link does not lead to another's, so only maintainers see those.
     """
     require_reader(ctx, caller)
     with ctx.database.read() as connection:
-        report = lookup.report(connection, report_id)
+        report = find_report(connection, report_id)
         if report.issue_id is None or (report.private and not caller.maintains):
             return []
         found = reports.of_issue(connection, report.issue_id, limit=limit + 1, oldest_first=quotable, trusted=quotable)
@@ -82,7 +80,7 @@ def delete(ctx: Context, caller: Caller, report_id: str) -> None:
     """Delete a report for good."""
     require_reader(ctx, caller)
     with ctx.database.write() as connection:
-        grouping.remove(ctx, connection, lookup.editable_report(connection, caller, report_id))
+        grouping.remove(ctx, connection, find_editable_report(connection, caller, report_id))
 
 
 def find_by_url(ctx: Context, caller: Caller, url: str) -> list[ReportView]:
@@ -128,5 +126,5 @@ def _parts(ctx: Context, caller: Caller, report_id: str) -> Parts:
     with ctx.database.read() as connection:
         found = reports.parts(connection, report_id)
     if found is None:
-        raise NotFound(lookup.NO_REPORT)
+        raise NotFound(NO_REPORT)
     return found

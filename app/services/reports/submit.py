@@ -7,16 +7,16 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.services import lookup, reproductions
-from app.services.access import Caller, digest, pseudonym, require_reader
+from app.services.access import Caller, digest, find_report, pseudonym, require_reader
 from app.services.context import Context
 from app.services.errors import Conflict, Forbidden, Invalid
 from app.services.issues import grouping
 from app.services.reports import diagnose, inputs, views
 from app.services.reports.analysis import Examined, Material
 from app.services.reports.inputs import Submission
-from app.services.reproductions import ReproductionView
-from app.services.views import ReportView
+from app.services.reports.views import ReportView
+from app.services.reproductions import requests
+from app.services.reproductions.views import ReproductionView
 from app.store import reports
 from app.store.records import IssueRecord, Parts, ReportRecord
 from app.store.types import now
@@ -78,7 +78,7 @@ def already_stored(connection: Connection, receipt: Receipt) -> ReportRecord | N
     found = reports.by_key(connection, receipt.key)
     if found and found[1] != receipt.request_hash:
         raise Conflict("This idempotency key was already used for a different request.")
-    return lookup.report(connection, found[0]) if found else None
+    return find_report(connection, found[0]) if found else None
 
 
 def prepare(ctx: Context, caller: Caller, submission: Submission) -> Draft:
@@ -136,7 +136,7 @@ def store(
     if place:
         grouping.admit(ctx, connection, place.issue, report)
         grouping.check_regression(connection, place.issue, report, report.created_at)
-    reproduction = reproductions.enqueue(
+    reproduction = requests.enqueue(
         ctx, connection, draft.examined.to_build, report_id=report.id, scope=report.scope, submitter=draft.submitter
     )
     return place.issue if place else None, reproduction

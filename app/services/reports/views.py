@@ -1,17 +1,126 @@
-"""Builds a report's view. The caller's right to it has been checked."""
+"""A report's views, for a caller whose right to it has been checked. Any text in them may be a user's: escape it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection
 
+from app.classifiers import Segment
 from app.classifiers.model import Diagnosis
-from app.services import lookup, reproductions
-from app.services.access import Caller, may_edit
+from app.services.access import NO_REPORT, Caller, may_edit
 from app.services.context import Context
 from app.services.errors import NotFound
-from app.services.issues import advice, index, regressions, scopes, similar
-from app.services.summaries import issue_summary, report_fields
-from app.services.views import ReportView
+from app.services.issues import index, regressions, remedies, scopes, similar
+from app.services.issues.regressions import Standing
+from app.services.issues.remedies import RemedyView
+from app.services.issues.similar import Similar
+from app.services.issues.views import IssueView, issue_view
+from app.services.reproductions.views import ReproductionView, reproduction_view
 from app.store import issues, reports
 from app.store.records import IssueRecord, ReportRecord
+
+
+@dataclass(frozen=True, slots=True)
+class ReportSummaryView:
+    """A report, as lists show it."""
+
+    id: str
+    created_at: datetime
+    title: str | None
+    source_url: str | None
+    """Where it was reported: an http or https address."""
+    project: str | None
+    origin: str
+    """Who sent it: "anonymous", "token", "tracker" or "operator". A bot may link and quote all but the first."""
+    private: bool
+    pinned: bool
+    family: str | None
+    driver: str | None
+    driver_version: str | None
+    device: str | None
+    os: str | None
+    version: str | None
+
+    @property
+    def path(self) -> str:
+        """The path of its page."""
+        return f"/reports/{self.id}"
+
+
+@dataclass(frozen=True, slots=True)
+class ReportView(ReportSummaryView):
+    """A report with its answer."""
+
+    updated_at: datetime
+    diagnosis: Diagnosis
+    from_build: bool
+    """The paste showed no cause, so the findings and their line numbers come from a worker's log."""
+    has_kernel: bool
+    issue: IssueView | None
+    known_issue: IssueView | None
+    """For a private report: the public issue that it would have joined."""
+    standing: Standing | None
+    remedies: list[RemedyView]
+    """For the first finding, in the order to show: maintainers' first."""
+    similar: list[Similar]
+    reproduction: ReproductionView | None
+    can_edit: bool
+    notice: str | None = None
+    """Something that the submitter should hear now, such as why the report was made private."""
+    edit_token: str | None = field(default=None, repr=False)
+    """Set only in the reply to the submission that made the report."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReportParts:
+    """What a report is made of. The text and the options are redacted."""
+
+    text: str
+    kernel: str | None
+    options: str | None
+    headers: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class ReportPage:
+    """All that a report's page shows."""
+
+    report: ReportView
+    log: list[Segment]
+    """The paste, folded and marked. Empty if there is none."""
+    build_log: list[Segment]
+    """The worker's log, where the findings come from it."""
+    kernel: str | None
+    options: str | None
+    headers: dict[str, str]
+    duplicates: list[ReportSummaryView]
+    """The latest other reports of its issue."""
+
+
+def report_fields(report: ReportRecord) -> dict[str, Any]:
+    """The fields of `ReportSummaryView`."""
+    return {
+        "id": report.id,
+        "created_at": report.created_at,
+        "title": report.title,
+        "source_url": report.url,
+        "project": report.given_project or report.project,
+        "origin": report.origin,
+        "private": report.private,
+        "pinned": report.pinned,
+        "family": report.family,
+        "driver": report.driver,
+        "driver_version": report.driver_version,
+        "device": report.device,
+        "os": report.os,
+        "version": report.version,
+    }
+
+
+def report_summary(report: ReportRecord) -> ReportSummaryView:
+    """One report."""
+    return ReportSummaryView(**report_fields(report))
 
 
 def load(
@@ -20,7 +129,7 @@ def load(
     """The view of a stored report."""
     result = reports.result(connection, report.id)
     if result is None:
-        raise NotFound(lookup.NO_REPORT)
+        raise NotFound(NO_REPORT)
     issue = issues.root(connection, report.issue_id) if report.issue_id else None
     return build(
         ctx,
@@ -31,7 +140,7 @@ def load(
         issue,
         from_build=result.from_build,
         has_kernel=result.has_kernel,
-        reproduction=reproductions.view(connection, report.id),
+        reproduction=reproduction_view(connection, report.id),
         notice=notice,
     )
 
@@ -45,7 +154,7 @@ def build(
     issue: IssueRecord | None,
     *,
     has_kernel: bool,
-    reproduction: reproductions.ReproductionView | None,
+    reproduction: ReproductionView | None,
     from_build: bool = False,
     notice: str | None = None,
     edit_token: str | None = None,
@@ -62,11 +171,11 @@ def build(
         diagnosis=diagnosis,
         from_build=from_build,
         has_kernel=has_kernel,
-        issue=issue_summary(ctx, issue) if issue else None,
-        known_issue=issue_summary(ctx, known) if known else None,
+        issue=issue_view(ctx, issue) if issue else None,
+        known_issue=issue_view(ctx, known) if known else None,
         standing=next(filter(None, (regressions.standing(report, found) for found in seen)), None),
-        remedies=advice.gather(ctx, connection, diagnosis, seen, None if issue or edit_token else report.id),
-        similar=similar.similar(ctx, connection, terms, realms, issue.id if issue else None),
+        remedies=remedies.gather(ctx, connection, diagnosis, seen, None if issue or edit_token else report.id),
+        similar=similar.find_similar(ctx, connection, terms, realms, issue.id if issue else None),
         reproduction=reproduction,
         can_edit=edit_token is not None or may_edit(caller, report),
         notice=notice,

@@ -4,15 +4,14 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from app.services import lookup
-from app.services.access import Caller, pseudonym, require_reader
+from app.services.access import Caller, find_editable_report, pseudonym, require_reader
 from app.services.context import Context
 from app.services.errors import Conflict, Unavailable
 from app.services.reproductions import rounds
 from app.services.reproductions.carriers import TURNED_OFF
 from app.services.reproductions.settings import QueueSettings
 from app.services.reproductions.signals import Hub
-from app.services.reproductions.views import ReproductionView, view
+from app.services.reproductions.views import ReproductionView, reproduction_view
 from app.store import jobs, ledger
 from app.store.database import after_commit
 from worker.model import Reproduction, Request
@@ -77,7 +76,7 @@ def request_reduction(ctx: Context, caller: Caller, report_id: str) -> Reproduct
         if sheet.jobs:
             rounds.advance(ctx, connection, sheet, started=current.state != "queued")
         after_commit(connection, ctx.shared(Hub).wake)
-        return view(connection, report_id) or current
+        return reproduction_view(connection, report_id) or current
 
 
 def _open(
@@ -132,7 +131,7 @@ def _require_room(ctx: Context, connection: Connection, submitter: str) -> None:
 
 def _unchanged(connection: Connection, report_id: str, scope: str, wanted: Request) -> ReproductionView | None:
     """The present reproduction, if it has not failed and the change to the report does not touch it."""
-    current = view(connection, report_id)
+    current = reproduction_view(connection, report_id)
     if not current or current.state == "failed":
         return None
     asked = ledger.asked(connection, report_id)
@@ -142,7 +141,7 @@ def _unchanged(connection: Connection, report_id: str, scope: str, wanted: Reque
 
 def _editable(ctx: Context, connection: Connection, caller: Caller, report_id: str) -> ReproductionView:
     require_reader(ctx, caller)
-    lookup.editable_report(connection, caller, report_id)
-    if current := view(connection, report_id):
+    find_editable_report(connection, caller, report_id)
+    if current := reproduction_view(connection, report_id):
         return current
     raise Conflict("This report has no kernel to build. Add one first.")

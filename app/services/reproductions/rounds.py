@@ -10,6 +10,7 @@ from sqlalchemy.exc import InterfaceError, OperationalError
 
 from app import __version__
 from app.services.context import Context
+from app.services.reports import from_build
 from app.services.reproductions.signals import Hub
 from app.store import jobs, ledger
 from app.store.ledger import Record
@@ -112,8 +113,6 @@ def advance(ctx: Context, connection: Connection, sheet: ReproductionState, *, s
 
 def explain(ctx: Context, connection: Connection, report_id: str, request: Request, result: Reproduction) -> None:
     """Let a worker's log diagnose and group the report, if its paste shows no cause."""
-    from app.services.reports import from_build
-
     if build := deciding_build(result, request.driver):
         from_build.learn(ctx, connection, report_id, build.log)
 

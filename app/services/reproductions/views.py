@@ -32,7 +32,7 @@ class ReproductionView:
         return self.result.to_dict()
 
 
-def view(connection: Connection, report_id: str) -> ReproductionView | None:
+def reproduction_view(connection: Connection, report_id: str) -> ReproductionView | None:
     """A report's reproduction, or None if it had nothing to build."""
     row = ledger.shown(connection, report_id)
     if row is None:
@@ -43,8 +43,8 @@ def view(connection: Connection, report_id: str) -> ReproductionView | None:
     return ReproductionView(result, row.reducible)
 
 
-def best(connection: Connection, issue_id: int) -> tuple[str, ReproductionView] | None:
+def best_reproduction(connection: Connection, issue_id: int) -> tuple[str, ReproductionView] | None:
     """The report whose reproduction shows an issue best, and that reproduction."""
     report_id = ledger.best(connection, issue_id)
-    found = view(connection, report_id) if report_id else None
+    found = reproduction_view(connection, report_id) if report_id else None
     return (report_id, found) if report_id and found else None

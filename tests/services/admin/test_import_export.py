@@ -14,7 +14,7 @@ from app.services import tokens
 from app.services.admin import export, retention
 from app.services.curation import decisions, merge, review, undo
 from app.services.errors import Conflict, Invalid, NotFound
-from app.services.issues import queries, remedies
+from app.services.issues import feedback, queries, remedies
 from app.services.reports import queries as reports
 from app.store import dump
 from app.store.schema import core
@@ -118,7 +118,7 @@ def fill(ctx):
     merge.split(ctx, MAINTAINER, sent[0].issue.id, [sent[1].id])
     decisions.resolve(ctx, MAINTAINER, sent[3].issue.id, note="Done", fixed_in="9.0")
     key = remedies.add(ctx, MAINTAINER, sent[3].issue.id, title="Patch it").key
-    remedies.worked_for_report(ctx, STRANGER, sent[3].id, key)
+    feedback.worked_for_report(ctx, STRANGER, sent[3].id, key)
     merge.merge(ctx, MAINTAINER, sent[2].issue.id, sent[3].issue.id)
     review.dispute(ctx, STRANGER, sent[0].id, "No")
     return sent, tokens.create(ctx, MAINTAINER, "me", "maintain")

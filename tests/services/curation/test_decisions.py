@@ -9,7 +9,7 @@ from app.services.access import Caller
 from app.services.admin import export
 from app.services.curation import decisions, merge, review, undo
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, ServiceError, Unauthenticated
-from app.services.issues import queries, regressions, regroup, remedies
+from app.services.issues import feedback, queries, regressions, regroup, remedies
 from app.services.reports import queries as reports
 from app.services.reports.queries import Amendment, Patterns
 from app.store.types import now
@@ -42,7 +42,7 @@ def undo_last(ctx, issue_id):
 def test_a_merge_redirects_reports_newcomers_remedies_and_search(any_ctx):
     a, b = send(any_ctx, collision("alpha")).issue, send(any_ctx, collision("beta")).issue
     remedy = remedies.add(any_ctx, MAINTAINER, a.id, title="Try this")
-    remedies.worked_for_issue(any_ctx, STRANGER, a.id, remedy.key)
+    feedback.worked_for_issue(any_ctx, STRANGER, a.id, remedy.key)
     assert merge.merge(any_ctx, MAINTAINER, a.id, b.id).report_count == 2
     newcomer = send(any_ctx, collision("alpha"))
     assert (newcomer.issue.id, newcomer.issue.title, newcomer.similar) == (b.id, b.title, [])
@@ -248,8 +248,8 @@ def test_a_maintainers_remedy_comes_first_and_counts_each_reader_once(any_ctx):
     report = send(any_ctx, collision())
     assert (report.remedies[0].key, report.remedies[0].command) == (key, "make\nmake install")
     for caller in (STRANGER, STRANGER, Caller(client="192.0.2.9")):
-        remedies.worked_for_report(any_ctx, caller, report.id, key)
-    remedies.worked_for_issue(any_ctx, STRANGER, issue.id, report.remedies[1].key)
+        feedback.worked_for_report(any_ctx, caller, report.id, key)
+    feedback.worked_for_issue(any_ctx, STRANGER, issue.id, report.remedies[1].key)
     remedies.edit(any_ctx, MAINTAINER, issue.id, key, title="Rebuild")
     assert [(r.title, r.worked) for r in page(any_ctx, issue.id).remedies[:2]] == [
         ("Rebuild", 2),
@@ -259,7 +259,7 @@ def test_a_maintainers_remedy_comes_first_and_counts_each_reader_once(any_ctx):
     assert "192.0.2" not in everything(any_ctx)
     remedies.remove(any_ctx, MAINTAINER, issue.id, key)
     with pytest.raises(NotFound):
-        remedies.worked_for_report(any_ctx, STRANGER, report.id, key)
+        feedback.worked_for_report(any_ctx, STRANGER, report.id, key)
     undo_last(any_ctx, issue.id)
     undo_last(any_ctx, issue.id)
     assert page(any_ctx, issue.id).remedies[0].title == "Patch it"

@@ -11,10 +11,10 @@ import pytest
 
 from app import __version__
 from app.cli import main
-from app.services import reproductions
 from app.services.access import Caller
 from app.services.reports import queries
 from app.services.reports.inputs import Submission
+from app.services.reproductions import dispatcher, status
 from app.settings import SettingsError
 from tests.support.broker import PASSWORD, BrokerServer, until, worker
 from tests.support.compilers import toolchain
@@ -87,13 +87,13 @@ def test_only_workers_of_this_version_count(broker):
 
 def test_a_reproduction_and_doctor_say_when_there_is_no_worker_or_no_broker(make_ctx, broker):
     ctx = make_ctx(broker_url=broker.url, worker_wait_seconds=0)
-    with reproductions.running(ctx):
+    with dispatcher.running(ctx):
         assert ended(ctx, submit(ctx, kernel())).reproduction.result.off == "No worker is connected."
-        assert [check.name for check in reproductions.checks(ctx) if not check.ok] == ["targets"]
+        assert [check.name for check in status.checks(ctx) if not check.ok] == ["targets"]
         broker.kill()
-        until(lambda: "cannot be reached" in reproductions.targets(ctx).reason)
+        until(lambda: "cannot be reached" in status.targets(ctx).reason)
         assert "cannot be reached" in ended(ctx, submit(ctx, kernel())).reproduction.result.off
-    [failed] = [check for check in reproductions.checks(ctx) if not check.ok]
+    [failed] = [check for check in status.checks(ctx) if not check.ok]
     assert failed.name == "broker"
     assert PASSWORD not in failed.detail
 
@@ -103,12 +103,12 @@ def test_a_worker_on_redis_announces_itself_works_and_ends_its_job_before_it_lea
     with (
         BrokerServer(tmp_path, ["redis-server"]) as broker,
         worker(tmp_path, broker.url, targets=pocl, build_seconds=300, log_level="debug") as process,
-        reproductions.running(ctx := make_ctx(broker_url=broker.url, job_lease_seconds=600)),
+        dispatcher.running(ctx := make_ctx(broker_url=broker.url, job_lease_seconds=600)),
     ):
         broker.client.rpush("cltriage:events", "not an event")
         failing = ended(ctx, submit(ctx, "__kernel void k() { unheard_of = 1; }"))
         assert failing.diagnosis.findings[0].family == "undeclared-identifier"
-        assert reproductions.targets(ctx).workers == {pocl: 1}
+        assert status.targets(ctx).workers == {pocl: 1}
 
         report = submit(ctx, slow_kernel())
         until(lambda: queries.get(ctx, Caller(), report.id).reproduction.state == "running")

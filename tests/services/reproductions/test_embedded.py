@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select
 
-from app.services import reproductions
 from app.services.access import Caller
 from app.services.reports import queries
 from app.services.reports.inputs import Submission
-from app.services.reproductions import dispatcher
+from app.services.reproductions import dispatcher, requests, status
 from app.store.schema.ledger import open_jobs
 from tests.support.broker import until
 from tests.support.compilers import toolchain
@@ -55,15 +54,15 @@ def worker_process():
 def test_a_kernel_alone_is_diagnosed_mended_and_reduced_with_no_polling(make_ctx, pocl, monkeypatch):
     monkeypatch.setattr(dispatcher, "TICK", 3600)
     ctx = make_ctx(targets=pocl)
-    with reproductions.running(ctx):
-        assert [target.id for target in until(lambda: reproductions.targets(ctx).targets)] == [pocl]
+    with dispatcher.running(ctx):
+        assert [target.id for target in until(lambda: status.targets(ctx).targets)] == [pocl]
         report = submit(ctx, NESTED_LOCAL)
         built = ended(ctx, report)
         assert built.diagnosis.findings[0].family == "local-variable-scope"
         assert built.issue.report_count == 1
         assert built.reproduction.result.fixes[0].proven_on == [pocl]
 
-        reproductions.request_reduction(ctx, submitter(report), report.id)
+        requests.request_reduction(ctx, submitter(report), report.id)
         reduced = ended(ctx, report).reproduction.result.reduced
         assert "local" in reduced
         assert len(reduced) < len(NESTED_LOCAL) / 2
@@ -71,7 +70,7 @@ def test_a_kernel_alone_is_diagnosed_mended_and_reduced_with_no_polling(make_ctx
 
 def test_a_job_outlives_its_worker_process(make_ctx, pocl, caplog):
     ctx = make_ctx(targets=pocl, job_lease_seconds=600, build_seconds=300)
-    with reproductions.running(ctx):
+    with dispatcher.running(ctx):
         report = submit(ctx, slow_kernel())
         await_running(ctx, report)
         compilers = descendants(worker_process())
@@ -83,7 +82,7 @@ def test_a_job_outlives_its_worker_process(make_ctx, pocl, caplog):
 
 def test_stopping_hands_the_job_back_at_no_cost_and_leaves_no_process(make_ctx, pocl):
     ctx = make_ctx(targets=pocl, job_lease_seconds=600, build_seconds=300)
-    with reproductions.running(ctx):
+    with dispatcher.running(ctx):
         await_running(ctx, submit(ctx, slow_kernel()))
         started = [worker_process(), *descendants(worker_process())]
     with ctx.database.read() as connection:
@@ -94,22 +93,22 @@ def test_stopping_hands_the_job_back_at_no_cost_and_leaves_no_process(make_ctx, 
 
 def test_data_that_a_compiler_could_read_turns_reproduction_off(make_ctx, pocl):
     ctx = make_ctx(targets=pocl, data_dir=Path(toolchain(pocl).spec.readable[0], "data"))
-    with reproductions.running(ctx):
+    with dispatcher.running(ctx):
         result = ended(ctx, submit(ctx, kernel())).reproduction.result
     assert (result.state, result.builds) == ("failed", [])
     assert "could include it" in result.off
-    assert [(check.name, check.ok) for check in reproductions.checks(ctx)] == [("sandbox", False), ("queue", True)]
+    assert [(check.name, check.ok) for check in status.checks(ctx)] == [("sandbox", False), ("queue", True)]
 
 
 def test_a_worker_process_that_cannot_start_is_said_to(make_ctx, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
     ctx = make_ctx()
-    with reproductions.running(ctx):
+    with dispatcher.running(ctx):
         assert "does not start" in ended(ctx, submit(ctx, kernel())).reproduction.result.off
 
 
 def test_doctor_finds_the_targets_without_a_running_service(make_ctx, pocl):
-    checks = {check.name: check for check in reproductions.checks(make_ctx(targets=pocl))}
+    checks = {check.name: check for check in status.checks(make_ctx(targets=pocl))}
     assert [name for name, check in checks.items() if check.ok] == ["sandbox", "targets", "broker", "queue"]
     assert checks["targets"].detail == pocl
 

@@ -5,9 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.services import reproductions
 from app.services.errors import Conflict, Unavailable
-from app.services.reproductions import dispatcher, leases
+from app.services.reproductions import dispatcher, leases, requests, status
 from app.settings import SettingsError
 from app.store.schema.ledger import open_jobs
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
@@ -133,11 +132,11 @@ def test_a_full_queue_stores_the_report_says_why_and_takes_it_later(make_ctx, da
     assert "this submitter" in desk.result(made[2]).off
     assert "queue of builds is full" in desk.result(made[4]).summary
     with pytest.raises(Unavailable, match="full"):
-        reproductions.retry(desk.ctx, submitter(made[4]), made[4].id)
+        requests.retry(desk.ctx, submitter(made[4]), made[4].id)
 
     for sent in desk.work():
         desk.answer(sent, BUILDS)
-    reproductions.retry(desk.ctx, submitter(made[4]), made[4].id)
+    requests.retry(desk.ctx, submitter(made[4]), made[4].id)
     assert [sent.job.program.source for sent in desk.work()] == [kernel(4)]
 
 
@@ -188,12 +187,12 @@ def test_without_any_target_a_reproduction_says_why_once_waiting_is_useless(make
 
 def test_reproduction_that_is_turned_off_says_so(make_ctx):
     ctx = make_ctx(reproduce="off")
-    with reproductions.running(ctx):
-        assert "turned off" in reproductions.targets(ctx).reason
+    with dispatcher.running(ctx):
+        assert "turned off" in status.targets(ctx).reason
         report = Desk(ctx).submit(kernel())
     assert "turned off" in report.reproduction.result.off
     with pytest.raises(Conflict, match="turned off"):
-        reproductions.retry(ctx, submitter(report), report.id)
+        requests.retry(ctx, submitter(report), report.id)
 
 
 def test_figures_and_the_queue_check_follow_the_ledger(make_ctx):
@@ -201,10 +200,10 @@ def test_figures_and_the_queue_check_follow_the_ledger(make_ctx):
     for number in range(3):
         desk.submit(kernel(number))
     desk.work()
-    figures = {(figure.name, *figure.labels.values()): figure.value for figure in reproductions.figures(desk.ctx)}
+    figures = {(figure.name, *figure.labels.values()): figure.value for figure in status.figures(desk.ctx)}
     assert figures["cltriage_reproductions_open",] == 3
     assert (figures["cltriage_jobs_waiting", "alpha"], figures["cltriage_jobs_leased", "alpha"]) == (2, 1)
-    assert [(check.name, check.ok) for check in reproductions.checks(desk.ctx)] == [("broker", False), ("queue", False)]
+    assert [(check.name, check.ok) for check in status.checks(desk.ctx)] == [("broker", False), ("queue", False)]
 
 
 @pytest.mark.parametrize(
@@ -212,5 +211,5 @@ def test_figures_and_the_queue_check_follow_the_ledger(make_ctx):
 )
 def test_a_bad_setting_stops_the_start_and_is_named(make_ctx, setting):
     named = f"CLTRIAGE_{next(iter(setting)).upper()}"
-    with pytest.raises(SettingsError, match=named), reproductions.running(make_ctx(**setting)):
+    with pytest.raises(SettingsError, match=named), dispatcher.running(make_ctx(**setting)):
         pass

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import event, insert
 
-from app.services import reproductions
 from app.services.access import Caller
 from app.services.errors import Conflict, Forbidden, Unauthenticated
 from app.services.issues import queries
 from app.services.reports import queries as reports
 from app.services.reports.inputs import Amendment
+from app.services.reproductions import requests, signals
 from app.store.schema import ledger
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
 from worker.model import Change, JobResult, Progress
@@ -56,7 +56,7 @@ def test_results_show_as_they_arrive_and_a_fix_is_tried_on_the_other_targets(any
 def test_a_workers_log_diagnoses_and_groups_reports_that_show_no_cause(any_ctx):
     desk = Desk(any_ctx)
     told = []
-    reproductions.subscribe(any_ctx, lambda _, report_id: told.append(report_id))
+    signals.subscribe(any_ctx, lambda _, report_id: told.append(report_id))
     first, second = desk.finish(FAILS, kernel(1)), desk.finish(FAILS, kernel(2))
     assert first.issue is None
     assert desk.report(first).diagnosis.findings[0].family == "undeclared-identifier"
@@ -117,7 +117,7 @@ def test_a_reduction_shows_its_progress_and_is_done_once(any_ctx):
     desk = Desk(any_ctx)
     report = desk.finish(FAILS, kernel())
     assert desk.report(report).reproduction.can_reduce
-    asked = reproductions.request_reduction(any_ctx, submitter(report), report.id)
+    asked = requests.request_reduction(any_ctx, submitter(report), report.id)
     assert asked.pending
     assert not asked.can_reduce
     [sent] = desk.work()
@@ -125,7 +125,7 @@ def test_a_reduction_shows_its_progress_and_is_done_once(any_ctx):
     desk.tell(sent, "alive", Progress(7, 20, 47).to_dict())
     assert desk.result(report).progress == Progress(7, 20, 47)
     desk.answer(sent, replace(FAILS, reduced=Program("gain;")))
-    again = reproductions.request_reduction(any_ctx, submitter(report), report.id)
+    again = requests.request_reduction(any_ctx, submitter(report), report.id)
     assert (again.state, again.result.reduced, again.result.progress, desk.work()) == ("done", "gain;", None, [])
 
 
@@ -134,12 +134,12 @@ def test_a_reduction_that_is_asked_for_early_follows_the_builds(ctx, planned):
     desk = Desk(ctx)
     report = desk.submit(kernel())
     sent = desk.work() if planned else []
-    reproductions.request_reduction(ctx, submitter(report), report.id)
+    requests.request_reduction(ctx, submitter(report), report.id)
     [build] = sent + desk.work()
     assert [job.job.kind for job in desk.answer(build, FAILS)] == ["reduce"]
 
 
-@pytest.mark.parametrize("ask", [reproductions.request_reduction, reproductions.retry])
+@pytest.mark.parametrize("ask", [requests.request_reduction, requests.retry])
 def test_only_who_may_edit_a_report_may_ask_for_more_work(ctx, ask):
     desk = Desk(ctx)
     report = desk.finish(FAILS, kernel())
@@ -156,7 +156,7 @@ def test_there_is_nothing_to_reduce_without_a_failing_kernel(ctx):
     sound, bare = desk.finish(BUILDS, kernel()), desk.submit(text="clBuildProgram failed: -11")
     for report, words in ((sound, "nothing to reduce"), (bare, "no kernel")):
         with pytest.raises(Conflict, match=words):
-            reproductions.request_reduction(ctx, submitter(report), report.id)
+            requests.request_reduction(ctx, submitter(report), report.id)
 
 
 def test_a_fault_in_one_reproduction_ends_it_and_no_other(any_ctx):
@@ -171,6 +171,6 @@ def test_a_fault_in_one_reproduction_ends_it_and_no_other(any_ctx):
 
 
 def test_a_subscriber_that_fails_spoils_nothing(any_ctx):
-    reproductions.subscribe(any_ctx, lambda connection, _: connection.execute(insert(ledger.open_jobs), {"id": None}))
+    signals.subscribe(any_ctx, lambda connection, _: connection.execute(insert(ledger.open_jobs), {"id": None}))
     desk = Desk(any_ctx)
     assert desk.result(desk.finish(BUILDS, kernel())).state == "done"
