@@ -13,7 +13,7 @@ from pathlib import Path
 
 from worker.build.pool import Pool
 from worker.build.session import Session
-from worker.program import Program
+from worker.model import Program
 from worker.reducer import reduce
 from worker.settings import WorkerSettings
 from worker.targets.discovery import discover

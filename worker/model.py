@@ -1,23 +1,23 @@
-"""Targets, jobs, their results and the reproduction made of them. Each converts to and from plain JSON values."""
+"""Programs, targets, jobs, their results and the reproduction made of them. Each converts to and from JSON."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from app import __version__
 from app.classifiers.model import Diagnosis, Platform
-from worker.program import Program
 from worker.serialize import Record, dump
 
 State = Literal["queued", "running", "done", "failed"]
 Verdict = Literal["reproduced", "fails", "builds", "crashed", "timeout", "unavailable"]
 
 DEVICE_TARGET = "reporter-device"
-"""The target that plays each device of a report's clinfo."""
+"""The target that emulates each device of a report's clinfo."""
 
 
 def digest(value: object) -> str:
@@ -29,6 +29,32 @@ def slug(name: str) -> str:
     """A device's name as part of a target's id."""
     words = re.findall(r"[a-z0-9]+", re.sub(r"\((?:r|tm)\)|@.*", " ", name.lower()))
     return "-".join(words)[:40].rstrip("-") or "unnamed"
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """A kernel's source, its build options and the headers that it includes, by relative path."""
+
+    source: str
+    options: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one build ended. The log is raw: places in it match the program's lines and columns."""
+
+    state: Literal["built", "failed", "crashed", "timeout"]
+    log: str = ""
+    status: int | None = None
+
+
+class Compiler(Protocol):
+    """One target, warm, in a sandbox that serves one submitter."""
+
+    def build(self, program: Program) -> Outcome:
+        """Build a program. A crash or a hang is an outcome, and the next build still works."""
+        ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +89,7 @@ class Request(Record):
 
 @dataclass(frozen=True, slots=True)
 class Change(Record):
-    """A mended program that built on the target where the original failed."""
+    """A changed program that built on the target where the original failed. Backticks mark code."""
 
     title: str
     families: list[str]
@@ -82,7 +108,7 @@ class Change(Record):
 
 @dataclass(frozen=True, slots=True)
 class Job(Record):
-    """One target's work: build and mend a program, check other targets' fixes, or reduce."""
+    """One target's work: build a program and search for fixes, check other targets' fixes, or reduce."""
 
     kind: Literal["build", "check", "reduce"]
     queue: str
@@ -92,8 +118,9 @@ class Job(Record):
     program: Program
     reported: Diagnosis | None = None
     platform: Platform | None = None
-    """The platform, with its one device, that `DEVICE_TARGET` is to play."""
+    """The platform, with its one device, that `DEVICE_TARGET` is to emulate."""
     mend: bool = True
+    """Whether to search for fixes if the build fails."""
     candidates: dict[str, Program] = field(default_factory=dict)
     """The programs that a check builds, by `Change.id`."""
 

@@ -7,9 +7,8 @@ from dataclasses import replace
 from app.classifiers import Catalog, diagnose_build, redact, same_failure
 from worker.build import logs
 from worker.build.session import Session
-from worker.fixers import mend
-from worker.model import Change, Job, JobResult, Progress, Verdict
-from worker.program import Outcome, Program
+from worker.fixers import find_fixes
+from worker.model import Job, JobResult, Outcome, Program, Progress, Verdict
 from worker.reducer import reduce
 
 _MAX_LOG = 64 << 10
@@ -52,7 +51,7 @@ def run(
         if job.kind == "reduce" and outcome.state in ("failed", "crashed"):
             result = replace(result, reduced=_reduce(job.program, outcome, compiler, progress))
         elif job.kind == "build" and job.mend and outcome.state == "failed":
-            result = replace(result, changes=_changes(job.program, outcome, compiler))
+            result = replace(result, changes=find_fixes(job.program, outcome, compiler, deadline=compiler.deadline))
     return replace(result, complete=not (session.interrupted or (compiler.builds > 0 and compiler.expired)))
 
 
@@ -66,20 +65,6 @@ def _judge(job: Job, outcome: Outcome, catalog: Catalog | None) -> JobResult:
     return JobResult(
         "reproduced" if same else "fails", log, diagnosis.findings[0].family if diagnosis.findings else None
     )
-
-
-def _changes(program: Program, failed: Outcome, compiler: _Timed) -> list[Change]:
-    return [
-        Change(
-            found.title,
-            found.families,
-            found.program,
-            found.diff,
-            found.caveat,
-            headers=[name for name, text in found.program.headers.items() if program.headers.get(name) != text],
-        )
-        for found in mend(program, failed, compiler, deadline=compiler.deadline)
-    ]
 
 
 def _check(job: Job, compiler: _Timed) -> dict[str, bool]:

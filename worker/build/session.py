@@ -6,7 +6,7 @@ from typing import Any
 
 from app.classifiers.model import Platform
 from worker.build import allowed_options, logs
-from worker.program import Outcome, Program
+from worker.model import Outcome, Program
 from worker.sandbox.child import Child, ChildEndedError
 from worker.targets import emulation
 from worker.targets.toolchain import Toolchain

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from worker.fixers.engine.case import Case
 from worker.fixers.engine.proposal import Proposal
 from worker.fixers.names import rename_macro
-from worker.program import Program
+from worker.model import Program
 from worker.syntax.edits import prepend
 from worker.syntax.options import Option, replace_option, split_options
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from worker.fixers.engine.case import Case
 from worker.fixers.engine.proposal import Proposal, listed
-from worker.program import Program
+from worker.model import Program
 from worker.syntax.declarations import Declaration, statement_end
 from worker.syntax.edits import Edit, after, apply, before, prepend, remove, replace
 from worker.syntax.language import ASSIGNMENTS, is_double

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from app.classifiers import MAX_KERNEL_BYTES, InputError, decode
-from worker.program import Program
+from worker.model import Program
 
 MAX_HEADERS = 200
 MAX_HEADER_BYTES = 2 * MAX_KERNEL_BYTES

@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from app.classifiers.model import Diagnosis, Platform
-from worker.model import DEVICE_TARGET, Change, Job, JobResult, Request, Target, slug
+from worker.model import DEVICE_TARGET, Change, Job, JobResult, Program, Request, Target, slug
 from worker.plan.extract import extract, unwrap
 from worker.plan.probes import probe
-from worker.program import Program
 
 MAX_DEVICES = 6
 MAX_CHANGES = 8

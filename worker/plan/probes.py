@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from app.classifiers.model import Diagnosis
-from worker.program import Program
+from worker.model import Program
 
 _HEADING = "// A probe: made up from the log, not the application's kernel.\n"
 _PLAIN_BODY = "out[get_global_id(0)] = 1.0f;"

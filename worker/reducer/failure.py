@@ -3,7 +3,7 @@
 import re
 
 from app.classifiers import compiler_messages, diagnose_build, same_failure
-from worker.program import Outcome, Program
+from worker.model import Outcome, Program
 from worker.syntax.declarations import Declaration
 from worker.syntax.tree import Tree
 

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left
 from dataclasses import replace
 
-from worker.program import Program
+from worker.model import Program
 from worker.syntax.declarations import is_record
 from worker.syntax.language import ASSIGNMENTS, STATEMENTS
 from worker.syntax.words import File, Word

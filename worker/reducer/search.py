@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from worker.program import Compiler, Outcome, Program
+from worker.model import Compiler, Outcome, Program
 from worker.reducer import passes
 from worker.reducer.failure import Failure, failing_functions
 from worker.reducer.layout import inline_headers, laid_out

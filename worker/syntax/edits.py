@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from worker.program import Program
+from worker.model import Program
 from worker.syntax.tree import OPTIONS, SOURCE
 from worker.syntax.words import File, Span, Word
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from worker.program import Program
+from worker.model import Program
 from worker.syntax.declarations import Declaration, bind, find_declarations
 from worker.syntax.language import KERNEL, SPACES
 from worker.syntax.options import parse_options

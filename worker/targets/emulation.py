@@ -6,8 +6,7 @@ import shutil
 from pathlib import Path
 
 from app.classifiers.model import Device, Platform
-from worker.model import DEVICE_TARGET, Target
-from worker.program import Program
+from worker.model import DEVICE_TARGET, Program, Target
 from worker.sandbox.spec import Spec
 from worker.targets.toolchain import SYSTEM_PATHS, Toolchain, base_environment, paths_around, stamp
 

@@ -9,7 +9,7 @@ from app.classifiers.rules.loader import shared_remedies
 from app.classifiers.text.patterns import Pattern
 from tests.support import compilers
 from tests.support.needs import shared
-from worker.program import Program
+from worker.model import Program
 
 FAMILIES = load_catalog().families
 TARGETS = ["pocl-3.0", "pocl-3.1", "new-pocl", "rusticl", "oclgrind", "clover"]

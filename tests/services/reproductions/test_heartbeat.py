@@ -8,8 +8,7 @@ import pytest
 from tests.support.broker import until
 from tests.support.ledger import ALPHA, BUILDS
 from tests.support.needs import ROOT
-from worker.model import Job, Progress
-from worker.program import Program
+from worker.model import Job, Program, Progress
 from worker.queue import heartbeat
 from worker.queue.messages import Ticket
 

@@ -13,8 +13,7 @@ from app.services.reports.inputs import Amendment
 from app.services.reproductions import requests, signals
 from app.store.schema import ledger
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
-from worker.model import Change, JobResult, Progress
-from worker.program import Program
+from worker.model import Change, JobResult, Program, Progress
 
 FIX = Change("Declare `gain`", ["undeclared-identifier"], Program(kernel(1)), "-a\n+b\n")
 MENDED = replace(FAILS, changes=[FIX])

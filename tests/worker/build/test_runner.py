@@ -15,9 +15,8 @@ from app.classifiers import diagnose
 from tests.support.compilers import eventually, is_running, toolchain
 from worker.build.runner import Runner
 from worker.local import reproduce
-from worker.model import Job, JobResult, Request
+from worker.model import Job, JobResult, Program, Request
 from worker.plan.jobs import prepare
-from worker.program import Program
 from worker.sandbox import landlock
 from worker.settings import WorkerSettings
 

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.compilers import compiler
-from worker.fixers import mend
+from worker.fixers import find_fixes
 from worker.fixers.engine.search import MOST_BUILDS
-from worker.program import Outcome, Program
+from worker.model import Outcome, Program
 from worker.reducer import reduce
 from worker.syntax.tokens import tokenize
 from worker.syntax.tree import Tree
@@ -138,7 +138,7 @@ def test_no_fixer_crashes_and_nothing_unproven_is_offered(caplog, source, option
         for index, kind in enumerate(["__global float *", "int", "unsigned int", "__local int *"])
     )
     on = Scripted([answers])
-    assert mend(program, Outcome("failed", f"k.cl:{place}: error: {error}\n"), on) == []
+    assert find_fixes(program, Outcome("failed", f"k.cl:{place}: error: {error}\n"), on) == []
     assert not [record for record in caplog.records if record.exc_info]
 
 
@@ -155,7 +155,7 @@ def test_builds_are_bounded():
     on = Scripted(["Invalid build option\n"])
     on.build = lambda program, fail=on.build: Outcome("built") if not program.options else fail(program)
     program = Program("__kernel void k() {}", " ".join(f"-bad{number}" for number in range(1000)))
-    assert mend(program, on.build(program), on) == []
+    assert find_fixes(program, on.build(program), on) == []
     assert 10 < on.builds <= MOST_BUILDS + 1
 
 
@@ -163,7 +163,7 @@ def test_builds_are_bounded():
 def test_deep_nesting_does_not_recurse(opener, caplog):
     program = Program("__kernel void k() {\n" + opener * 5000 + "\n__local int x;")
     failed = Outcome("failed", f"k.cl:{program.source.count(chr(10)) + 1}:13: error: {ERRORS[0]}\n")
-    assert mend(program, failed, Scripted([failed.log])) == []
+    assert find_fixes(program, failed, Scripted([failed.log])) == []
     assert not caplog.records
 
 
@@ -178,4 +178,4 @@ def test_ptxas_wording_with_no_place():
 
     source = "__inline int twice(int x) { return 2 * x; }\n__kernel void k(__global int *o) { *o = twice(*o); }\n"
     program = Program(source, "-cl-opt-disable")
-    assert mend(program, Reworded().build(program), Reworded())[0].program.source == f"static {source}"
+    assert find_fixes(program, Reworded().build(program), Reworded())[0].program.source == f"static {source}"

@@ -13,8 +13,8 @@ import pytest
 
 from tests.support.compilers import compiler, device
 from tests.support.execute import execute
-from worker.fixers import mend
-from worker.program import Program
+from worker.fixers import find_fixes
+from worker.model import Program
 
 CASES = {
     f"{path.stem}/{name}": {"family": path.stem, "targets": ["rusticl"]} | case
@@ -38,13 +38,13 @@ def check(case, on, caplog):
     program = program_of(case)
     failed = on.build(program)
     assert failed.state == "failed"
-    mends = mend(program, failed, on)
+    changes = find_fixes(program, failed, on)
     assert not [record for record in caplog.records if record.exc_info]
     if case.get("unfixable"):
-        assert mends == []
+        assert changes == []
         return
-    assert mends, failed.log
-    best = mends[0]
+    assert changes, failed.log
+    best = changes[0]
     assert case["family"] in best.families
     if "families" in case:
         assert best.families == case["families"]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import needs
 from worker.fixers.engine.diffs import diff
-from worker.program import Program
+from worker.model import Program
 
 LONG = [f"int v{number};\n" if number % 3 else "}\n" for number in range(4000)]
 PAIRS = {

@@ -10,8 +10,8 @@ import pytest
 
 from tests.support.compilers import compiler, device
 from tests.support.execute import execute
-from worker.fixers import mend
-from worker.program import Program
+from worker.fixers import find_fixes
+from worker.model import Program
 from worker.reducer import reduce
 
 AIRY, BESSEL_J, BESSEL_Y = "pyopencl-airy.cl", "pyopencl-bessel-j.cl", "pyopencl-bessel-y.cl"
@@ -72,9 +72,9 @@ def with_doubles():
 def best_mend(program, on):
     failed = on.build(program)
     assert failed.state == "failed"
-    mends = mend(program, failed, on)
-    assert mends, failed.log[:2000]
-    return mends[0]
+    changes = find_fixes(program, failed, on)
+    assert changes, failed.log[:2000]
+    return changes[0]
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"{fault[0]}-{fault[2]}")
@@ -122,7 +122,7 @@ def test_a_macro_that_collides_with_a_library_is_renamed():
 
 def test_tables_of_raw_doubles_are_not_narrowed():
     program, on = healthy(BESSEL_J), device()
-    assert mend(program, on.build(program), on) == []
+    assert find_fixes(program, on.build(program), on) == []
 
 
 def test_a_fault_in_a_header_is_reduced_to_one_small_file():

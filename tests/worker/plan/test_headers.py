@@ -4,8 +4,8 @@ import pytest
 
 from app.classifiers import InputError
 from tests.support.compilers import compiler
+from worker.model import Program
 from worker.plan.headers import MAX_HEADER_BYTES, MAX_HEADERS, check_headers, collect, with_headers
-from worker.program import Program
 
 
 def write(folder, files):

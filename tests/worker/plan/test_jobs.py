@@ -6,10 +6,9 @@ import pytest
 
 from app.classifiers import diagnose
 from app.classifiers.model import Device, Diagnosis, Platform
-from worker.model import DEVICE_TARGET, Change, JobResult, Progress, Reproduction, Request, Target
+from worker.model import DEVICE_TARGET, Change, JobResult, Program, Progress, Reproduction, Request, Target
 from worker.plan.jobs import follow_ups, plan, prepare
 from worker.plan.result import assemble, deciding_build
-from worker.program import Program
 
 POCL = Target("pocl-3.0", "pocl", False, "PoCL 3.0", build="one")
 RUSTICL = Target("rusticl", "rusticl", False, "rusticl 22.3")

@@ -7,7 +7,7 @@ import pytest
 from app.classifiers import compiler_messages, diagnose_build, same_failure
 from benchmarks.reduce import kernel
 from tests.support.compilers import compiler
-from worker.program import Outcome, Program
+from worker.model import Outcome, Program
 from worker.reducer import reduce
 
 BROKEN = kernel()

@@ -11,7 +11,7 @@ import pytest
 from tests.support.compilers import USERS, compiler, device, needs_sandbox, target_ids, toolchain
 from worker.build.pool import Pool
 from worker.build.session import Session
-from worker.program import Program
+from worker.model import Program
 
 pytestmark = needs_sandbox
 every_target = pytest.mark.parametrize("target", target_ids())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.classifiers import compiler_messages
-from worker.program import Compiler, Outcome, Program
+from worker.model import Compiler, Outcome, Program
 from worker.syntax.tree import Tree
 from worker.syntax.words import File, Word
 

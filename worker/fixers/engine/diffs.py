@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from worker.program import Program
+from worker.model import Program
 
 SOURCE_NAME = "kernel.cl"
 """What a diff calls the kernel's source."""

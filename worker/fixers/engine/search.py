@@ -28,7 +28,7 @@ from worker.fixers import (
 from worker.fixers.engine.case import Budget, Case, Error, ExhaustedError, identify
 from worker.fixers.engine.diffs import diff
 from worker.fixers.engine.proposal import Proposal
-from worker.program import Compiler, Outcome, Program
+from worker.model import Change, Compiler, Outcome, Program
 from worker.syntax.edits import apply
 from worker.syntax.options import split_options
 from worker.syntax.tree import is_too_dense
@@ -36,7 +36,7 @@ from worker.syntax.tree import is_too_dense
 MOST_BUILDS = 150
 MOST_SECONDS = 60.0
 MOST_STEPS = 40
-MOST_MENDS = 3
+MOST_FIXES = 3
 
 _BUILDS_FOR_AN_ALTERNATIVE = 12
 
@@ -75,18 +75,7 @@ _SEVERAL_STEPS = {
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
-class Mend:
-    """A changed program that built on the compiler where the original failed. Backticks mark code."""
-
-    title: str
-    families: list[str]
-    program: Program
-    diff: str
-    caveat: str | None = None
-
-
-def mend(program: Program, failed: Outcome, compiler: Compiler, *, deadline: float | None = None) -> list[Mend]:
+def find_fixes(program: Program, failed: Outcome, compiler: Compiler, *, deadline: float | None = None) -> list[Change]:
     """Different ways to make the program build, the best first. `deadline` is a `time.monotonic()` value."""
     if failed.state != "failed" or is_too_dense(program):
         return []
@@ -94,12 +83,12 @@ def mend(program: Program, failed: Outcome, compiler: Compiler, *, deadline: flo
     budget = Budget(compiler, MOST_BUILDS, limit if deadline is None else min(limit, deadline))
     search, found = _Search(budget, {identify(program)}), []
     with suppress(ExhaustedError):
-        for steps, mended in islice(search.from_each_first_step(Case(program, failed, budget)), MOST_MENDS):
-            found.append((steps, mended))
+        for steps, fixed in islice(search.from_each_first_step(Case(program, failed, budget)), MOST_FIXES):
+            found.append((steps, fixed))
             budget.builds = min(budget.builds, _BUILDS_FOR_AN_ALTERNATIVE)
     return [
-        _describe(steps, program, mended)
-        for steps, mended in found
+        _describe(steps, program, fixed)
+        for steps, fixed in found
         if not any(_is_superset(steps, other) for other, _ in found)
     ]
 
@@ -113,7 +102,7 @@ def _is_superset(steps: tuple[Proposal, ...], other: tuple[Proposal, ...]) -> bo
 
 @dataclass(slots=True)
 class _Search:
-    """Depth first: a step is taken if it removes the first error, and taken back if the rest can't be mended."""
+    """Depth first: a step is taken if it removes the first error, and taken back if the rest can't be fixed."""
 
     budget: Budget
     seen: set[int]
@@ -177,7 +166,7 @@ def _key(error: Error) -> tuple[str, ...]:
     return (re.sub(r"version [\d.]+", "", error.text), *(word.text for word in error.on_line))
 
 
-def _describe(steps: tuple[Proposal, ...], original: Program, mended: Program) -> Mend:
+def _describe(steps: tuple[Proposal, ...], original: Program, fixed: Program) -> Change:
     by_family: dict[str, dict[str, None]] = {}
     for step in steps:
         by_family.setdefault(step.family, {})[step.title] = None
@@ -189,4 +178,5 @@ def _describe(steps: tuple[Proposal, ...], original: Program, mended: Program) -
     parts = [first, *(title[0].lower() + title[1:] for title in rest[:3])]
     parts += [f"and {len(rest) - 3} more"] * (len(rest) > 3)
     caveat = " ".join(dict.fromkeys(step.caveat for step in steps if step.caveat))
-    return Mend("; ".join(parts), list(by_family), mended, diff(original, mended), caveat or None)
+    headers = [name for name, text in fixed.headers.items() if original.headers.get(name) != text]
+    return Change("; ".join(parts), list(by_family), fixed, diff(original, fixed), caveat or None, headers)
