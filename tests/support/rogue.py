@@ -1,7 +1,7 @@
-"""A guest that behaves like a compiler gone wrong, and the means to take one of the sandbox's limits away.
+"""A handler that behaves like a compiler gone wrong, and the means to take one of the sandbox's limits away.
 
 `create` runs in the host, before any fork. Its config may `lift` a limit, cap Landlock at an `abi`, become a `user`,
-and `wrap` a real guest in place of the rogue. The product itself has no switch that weakens the sandbox.
+and `wrap` a real handler in place of the rogue. The product itself has no switch that weakens the sandbox.
 """
 
 import errno
@@ -30,7 +30,7 @@ _SYSCALLS = {
 
 
 def create(config):
-    guest = importlib.import_module(config["wrap"]).create(config) if "wrap" in config else Rogue(config)
+    handler = importlib.import_module(config["wrap"]).create(config) if "wrap" in config else Rogue(config)
     _lift(config.get("lift"))
     if version := config.get("abi"):
         real = landlock.abi()
@@ -41,7 +41,7 @@ def create(config):
         os.setgid(user)
         os.setuid(user)
         linux.prctl(linux.PR_SET_DUMPABLE, 1)
-    return guest
+    return handler
 
 
 def _lift(limit):

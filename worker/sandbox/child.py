@@ -57,7 +57,7 @@ class Child:
         return not poller.poll(0)
 
     def call(self, request: dict[str, Any]) -> dict[str, Any]:
-        """The guest's answer. Raises ChildEndedError, after which the child is closed."""
+        """The handler's answer. Raises ChildEndedError, after which the child is closed."""
         self.printed.clear()
         try:
             return self._exchange(request)
@@ -103,7 +103,7 @@ class Child:
             for descriptor, event in poller.poll(_WATCH_SECONDS * 1000):
                 if descriptor == self._requests.fileno():
                     self._receive(received)
-                elif not self._attend(descriptor, event):
+                elif not self._serve(descriptor, event):
                     poller.unregister(descriptor)
             if (now := time.monotonic()) - watched >= _WATCH_SECONDS:
                 watched = now
@@ -118,7 +118,7 @@ class Child:
         if len(received) > _MAX_REPLY:
             raise ChildEndedError("was stopped because its answer was too long")
 
-    def _attend(self, descriptor: int, event: int) -> bool:
+    def _serve(self, descriptor: int, event: int) -> bool:
         """Serve the output or the listener. False once it is closed."""
         if descriptor == self._output.fileno():
             return self._read_output()
@@ -128,7 +128,7 @@ class Child:
             self._tasks = max(0, usage.of_session(self.pid).tasks - self._warm.tasks)
         self._tasks += 1
         self._check_tasks(self._tasks)
-        seccomp.consent(descriptor)
+        seccomp.allow_task(descriptor)
         return True
 
     def _read_output(self) -> bool:

@@ -1,4 +1,4 @@
-"""The life of a fork: it confines itself, says that it is ready, and answers one submitter's requests."""
+"""What a fork does: it confines itself, says that it is ready, and answers one submitter's requests."""
 
 import contextlib
 import os
@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from worker.sandbox import channel, landlock, linux, seccomp
-from worker.sandbox.spec import Guest, Limits, Spec
+from worker.sandbox.spec import Handler, Limits, Spec
 
 if sys.platform != "win32":
     import resource
@@ -17,7 +17,7 @@ _CHANNEL = 3
 _MAX_DESCRIPTORS = 512
 
 
-def serve(spec: Spec, guest: Guest, scratch: Path, requests: int, output: int) -> None:
+def serve(spec: Spec, handler: Handler, scratch: Path, requests: int, output: int) -> None:
     """Run in a fresh fork, which has one thread: Landlock binds only the thread that asks for it."""
     os.setsid()
     linux.keep_niceness()
@@ -30,12 +30,12 @@ def serve(spec: Spec, guest: Guest, scratch: Path, requests: int, output: int) -
         linux.drop_privileges()
         if not spec.forkable:
             _restrict_files(spec, spec.startup)
-            guest.start()
+            handler.start()
         _restrict_files(spec)
         _limit_resources(spec.limits, held=int(sizes.read().split()[0]) * resource.getpagesize())
     _announce(seccomp.install())
     while (request := channel.receive(_CHANNEL)) is not None:
-        channel.send(_CHANNEL, guest.handle(request))
+        channel.send(_CHANNEL, handler.handle(request))
 
 
 def _keep_only(requests: int, output: int) -> None:

@@ -19,7 +19,7 @@ import traceback
 from pathlib import Path
 
 from worker.sandbox import confine, folders, linux
-from worker.sandbox.spec import Guest, Spec
+from worker.sandbox.spec import Handler, Spec
 
 MAX_MESSAGE = 1 << 16
 
@@ -27,15 +27,15 @@ MAX_MESSAGE = 1 << 16
 class _Children:
     """The forks that have not been ended, with their scratch folders."""
 
-    def __init__(self, spec: Spec, guest: Guest, root: Path) -> None:
-        self._spec, self._guest, self._root = spec, guest, root
+    def __init__(self, spec: Spec, handler: Handler, root: Path) -> None:
+        self._spec, self._handler, self._root = spec, handler, root
         self._scratch: dict[int, Path] = {}
 
     def fork(self, requests: int, output: int) -> dict[str, object]:
         scratch = Path(tempfile.mkdtemp(dir=self._root))
         if (pid := os.fork()) == 0:
             try:
-                confine.serve(self._spec, self._guest, scratch, requests, output)
+                confine.serve(self._spec, self._handler, scratch, requests, output)
             except BaseException as error:
                 os.write(2, "".join(traceback.format_exception_only(error)).encode(errors="replace"))
             finally:
@@ -66,11 +66,11 @@ def _serve(control: socket.socket, root: Path) -> None:
     # A fork of the runner may keep the control socket open, so the runner itself is watched too.
     runner = linux.pidfd_open(os.getppid())
     spec = Spec.from_dict(json.loads(control.recv(MAX_MESSAGE)))
-    guest: Guest = importlib.import_module(spec.guest).create(spec.config)
+    handler: Handler = importlib.import_module(spec.module).create(spec.config)
     if spec.forkable:
-        guest.start()
+        handler.start()
     gc.freeze()
-    children = _Children(spec, guest, root)
+    children = _Children(spec, handler, root)
     try:
         control.send(b"{}")
         while runner not in select.select([control.fileno(), runner], [], [])[0]:

@@ -2,7 +2,7 @@
 
 Unlisted calls fail with ENOSYS: there is no way to make a socket, signal or trace another process, leave the process
 group, or change a file's mode, owner or length by path. Starting a process or a thread waits for the runner's
-consent, because RLIMIT_NPROC does not bind root and counts all of an ordinary user's processes.
+permission, because RLIMIT_NPROC does not bind root and counts all of an ordinary user's processes.
 """
 
 import contextlib
@@ -43,7 +43,7 @@ def available() -> bool:
 
 
 def install() -> int | None:
-    """Filter every thread of this process. Returns the descriptor on which new tasks ask for consent.
+    """Filter every thread of this process. Returns the descriptor on which new tasks ask for permission.
 
     Returns None under a container runtime that holds the only such descriptor a process may have. The runner's
     periodic count is then what limits tasks.
@@ -57,7 +57,7 @@ def install() -> int | None:
     return None
 
 
-def consent(listener: int) -> None:
+def allow_task(listener: int) -> None:
     """Let the task that waits on `listener` start another. It may have died meanwhile."""
     notification = ctypes.create_string_buffer(80)
     with contextlib.suppress(OSError):

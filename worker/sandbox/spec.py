@@ -12,7 +12,7 @@ class SandboxError(Exception):
     """A sandbox could not be started. The message is a sentence that says why."""
 
 
-class Guest(Protocol):
+class Handler(Protocol):
     """What runs inside. Its module has `create(config)`, which must import all that it will ever need."""
 
     def start(self) -> None:
@@ -43,8 +43,8 @@ class Limits(Record):
 class Spec(Record):
     """One kind of sandbox."""
 
-    guest: str
-    """The module that makes the guest."""
+    module: str
+    """The module that makes the handler."""
     config: dict[str, Any] = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=dict)
     """The whole environment: nothing is inherited."""
@@ -55,5 +55,5 @@ class Spec(Record):
     startup: tuple[str, ...] = ()
     """Also readable while a driver starts."""
     forkable: bool = True
-    """Whether the guest survives a fork once started. If not, each child starts its own, ahead of need."""
+    """Whether the handler survives a fork once started. If not, each child starts its own, ahead of need."""
     limits: Limits = field(default_factory=Limits)

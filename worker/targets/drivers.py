@@ -58,7 +58,7 @@ def toolchain(installation: Installation, path: str, device: dict[str, Any]) -> 
     on_cpu = device["cpu"]
     links = target.driver == "pocl" and on_cpu
     spec = Spec(
-        guest="worker.sandbox.compilers.driver",
+        module="worker.sandbox.compilers.driver",
         config={"platform": device["place"][0], "device": device["place"][1], "links": links},
         environment=environment(installation),
         readable=(*SYSTEM_PATHS, *_HARDWARE_FACTS, *_own_paths(path), *installation.readable),

@@ -1,4 +1,4 @@
-"""Each limit of the sandbox holds against a rogue guest, and the same attempt succeeds once that limit is lifted."""
+"""Each limit of the sandbox holds against a rogue handler, and the same attempt succeeds once that limit is lifted."""
 
 import contextlib
 import os
@@ -85,7 +85,7 @@ def test_the_toolchain_is_read_only_and_the_scratch_folder_writable(sandbox, can
     assert do(child, "write", "mine") == {"got": 4}
 
 
-def test_a_guest_that_starts_after_the_fork_is_confined_too(sandbox, canary):
+def test_a_handler_that_starts_after_the_fork_is_confined_too(sandbox, canary):
     assert do(sandbox(forkable=False), "read", canary) == {"refused": "PermissionError"}
 
 
@@ -269,6 +269,6 @@ def test_a_new_host_removes_only_abandoned_folders(tmp_path, monkeypatch):
         assert set(tmp_path.iterdir()) == {living, new, foreign}
 
 
-def test_a_guest_that_cannot_start_says_why():
-    with pytest.raises(SandboxError, match="No module named 'no_such_guest'"):
-        Host(Spec("no_such_guest", environment=base_environment()))
+def test_a_handler_that_cannot_start_says_why():
+    with pytest.raises(SandboxError, match="No module named 'no_such_handler'"):
+        Host(Spec("no_such_handler", environment=base_environment()))

@@ -36,8 +36,8 @@ def altered(target, environment=None, **config):
     found = toolchain(target)
     spec = replace(
         found.spec,
-        guest="tests.support.rogue",
-        config=found.spec.config | config | {"wrap": found.spec.guest},
+        module="tests.support.rogue",
+        config=found.spec.config | config | {"wrap": found.spec.module},
         environment=found.spec.environment | (environment or {}),
     )
     with (

@@ -24,5 +24,5 @@ class Clang:
 
 
 def create(config: dict[str, Any]) -> Clang:
-    """The guest for the clang at `config["path"]`."""
+    """The handler for the clang at `config["path"]`."""
     return Clang(config["path"])

@@ -100,7 +100,7 @@ class Driver:
 
 
 def create(config: dict[str, Any]) -> Driver:
-    """The guest for one device. `links` says that the driver finishes a build with the system's linker."""
+    """The handler for one device. `links` says that the driver finishes a build with the system's linker."""
     return Driver(config["platform"], config["device"], config["links"])
 
 
