@@ -1,4 +1,4 @@
-"""The ledger with a carrier that a test works by hand, so that it can lose, delay and repeat anything."""
+"""The ledger with a transport that a test works by hand, so that it can lose, delay and repeat anything."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from app.store.schema.ledger import open_jobs
 from app.store.types import now
 from tests.support.broker import until
 from worker.model import Job, JobResult, Target
-from worker.queue.messages import CarrierError, Event, Fleet, Ticket
+from worker.queue.messages import Event, Fleet, Ticket, TransportError
 
 ALPHA = Target("alpha", "pocl", False, "Alpha", build="1")
 BETA = Target("beta", "rusticl", False, "Beta", build="1")
@@ -42,12 +42,12 @@ class Sent:
 
 
 class Desk:
-    """One web process's dispatcher, and its carrier."""
+    """One web process's dispatcher, and its transport."""
 
     def __init__(self, ctx, targets=(ALPHA,), slots=10):
         self.ctx, self.slots, self.sent, self.down = ctx, slots, [], False
         self.serve(*targets)
-        ctx.shared(Hub).carrier = self
+        ctx.shared(Hub).transport = self
         self._dispatcher = Dispatcher(ctx, self)
 
     def serve(self, *targets, reason=None, settled=False):
@@ -61,7 +61,7 @@ class Desk:
 
     def send(self, ticket, target, job):
         if self.down:
-            raise CarrierError("down")
+            raise TransportError("down")
         self.sent.append(Sent(ticket, target, Job.from_dict(job)))
 
     def submit(self, source=None, client="192.0.2.1", **parts):

@@ -59,7 +59,7 @@ def fleet_of(workers: list[Announcement]) -> Fleet:
 
 
 def celery_app(url: str) -> Celery:
-    """Celery as a plain carrier: JSON only, no results, no retries of its own, no remote control."""
+    """Celery as a plain transport: JSON only, no results, no retries of its own, no remote control."""
     app = Celery("cltriage", set_as_current=False)
     url = redis_url(url)
     app.conf.update(

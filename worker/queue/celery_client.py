@@ -11,14 +11,14 @@ from kombu.exceptions import KombuError
 
 from worker.queue.address import shown, trouble
 from worker.queue.broker import TASK, Broker, BrokerError, celery_app, fleet_of, queue_name
-from worker.queue.messages import CarrierError, Fleet, Listener, Ticket
+from worker.queue.messages import Fleet, Listener, Ticket, TransportError
 
 log = logging.getLogger(__name__)
 LOOK_INTERVAL = 1
 UNREACHABLE = Fleet(reason="The job broker cannot be reached.")
 
 
-class RemoteCarrier:
+class CeleryTransport:
     """Jobs are done by `cltriage worker` processes, on any machine."""
 
     def __init__(self, url: str, listener: Listener) -> None:
@@ -45,7 +45,7 @@ class RemoteCarrier:
             # argsrepr: Celery would otherwise copy the start of the kernel into its headers and logs.
             self._celery.send_task(TASK, [astuple(ticket), job], queue=queue_name(target), argsrepr=ticket.job)
         except (BrokerError, KombuError, OSError) as error:
-            raise CarrierError(f"The broker at {self._address} took no job: {error}") from error
+            raise TransportError(f"The broker at {self._address} took no job: {error}") from error
 
     def close(self) -> list[Ticket]:
         """Stop listening. Workers carry on, and their events wait in the broker for a web process."""

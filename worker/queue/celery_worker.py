@@ -112,7 +112,7 @@ class _Slot:
             log.exception("A job was not done; the service will send it again.")
 
     def _emit(self, event: Event) -> None:
-        """A sign of life is soon followed by another; a result is worth waiting for a broker that restarts."""
+        """A heartbeat is soon followed by another; a result is worth waiting for a broker that restarts."""
         for retries_left in reversed(range(1 if event.kind == "alive" else RESULT_RETRIES)):
             with suppress(BrokerError):
                 return self._broker.push(event)

@@ -1,4 +1,4 @@
-"""The default carrier: one child process of the service does the jobs.
+"""The default transport: one child process of the service does the jobs.
 
 Fixers and the reducer are pure Python, so in a thread they would hold up every request. The child is told a `Setup`,
 answers with its targets, and then reads jobs and writes events, one JSON value a line. It ends with its input.
@@ -16,7 +16,7 @@ from dataclasses import asdict, astuple, dataclass
 from typing import IO, Any, cast
 
 from worker.model import Target
-from worker.queue.messages import CarrierError, Event, Fleet, Listener, Ticket
+from worker.queue.messages import Event, Fleet, Listener, Ticket, TransportError
 
 log = logging.getLogger(__name__)
 _BROKEN = Fleet(reason="The service's worker process does not start; its log says why.", settled=True)
@@ -35,8 +35,8 @@ class Setup:
     families_dir: str | None
 
 
-class NoCarrier:
-    """The carrier of a service that builds nothing."""
+class NoTransport:
+    """The transport of a service that builds nothing."""
 
     def __init__(self, reason: str) -> None:
         self._fleet = Fleet(reason=reason, settled=True)
@@ -51,14 +51,14 @@ class NoCarrier:
 
     def send(self, ticket: Ticket, target: str, job: dict[str, Any]) -> None:
         """Refuse."""
-        raise CarrierError(self._fleet.reason)
+        raise TransportError(self._fleet.reason)
 
     def close(self) -> list[Ticket]:
         """Nothing is under way."""
         return []
 
 
-class EmbeddedCarrier:
+class EmbeddedTransport:
     """Keeps the child running. When it dies, its jobs are reported lost and another is started."""
 
     def __init__(self, setup: Setup, listener: Listener) -> None:
@@ -85,7 +85,7 @@ class EmbeddedCarrier:
         """Write a job to the child."""
         with self._lock:
             if not (self._child and self._ready):
-                raise CarrierError("The worker process is starting again.")
+                raise TransportError("The worker process is starting again.")
             child, self._under_way[ticket.job, ticket.delivery] = self._child, ticket
         _write(child, [astuple(ticket), job])
 
@@ -121,7 +121,7 @@ class EmbeddedCarrier:
             _write(child, asdict(self._setup))
             return self._relay(cast(IO[bytes], child.stdout))
         finally:
-            self._bury(child)
+            self._reap(child)
 
     def _relay(self, output: IO[bytes]) -> bool:
         if not (greeting := output.readline()).endswith(b"\n"):
@@ -140,7 +140,7 @@ class EmbeddedCarrier:
             self._listener(event)
         return True
 
-    def _bury(self, child: "subprocess.Popen[bytes]") -> None:
+    def _reap(self, child: "subprocess.Popen[bytes]") -> None:
         child.kill()
         child.wait()
         for pipe in filter(None, (child.stdin, child.stdout)):

@@ -39,13 +39,13 @@ def warm_up(runner: Runner) -> None:
 
 def perform(runner: Runner, ticket: Ticket, job: dict[str, Any], emit: Emit, limit: float) -> None:
     """Run a job and emit its result. If the runner raises, the delivery is reported lost and the error goes on."""
-    pulse = _Pulse(ticket, emit, limit)
-    pulse.start()
+    heartbeat = _Heartbeat(ticket, emit, limit)
+    heartbeat.start()
     ending = Event(ticket.job, ticket.delivery, "lost")
     try:
-        ending = Event(ticket.job, ticket.delivery, "result", _result(runner, Job.from_dict(job), pulse.note))
+        ending = Event(ticket.job, ticket.delivery, "result", _result(runner, Job.from_dict(job), heartbeat.note))
     finally:
-        pulse.stop()
+        heartbeat.stop()
         emit(ending)
 
 
@@ -54,11 +54,11 @@ def _result(runner: Runner, job: Job, progress: Callable[[Progress], None]) -> d
     return runner.run(job, progress).to_dict() | {OTHER_BUILD: not planned}
 
 
-class _Pulse(threading.Thread):
+class _Heartbeat(threading.Thread):
     """Renews the lease, with the latest progress, and ends the process if the job outlives every limit."""
 
     def __init__(self, ticket: Ticket, emit: Emit, limit: float) -> None:
-        super().__init__(name="pulse", daemon=True)
+        super().__init__(name="heartbeat", daemon=True)
         self._ticket, self._emit, self._limit = ticket, emit, limit
         self._progress: dict[str, Any] | None = None
         self._stopped = threading.Event()

@@ -1,4 +1,4 @@
-"""What passes between the ledger and a carrier."""
+"""What passes between the ledger and a transport."""
 
 import json
 from collections.abc import Callable, Collection, Mapping
@@ -13,8 +13,8 @@ OTHER_BUILD = "other_build"
 """Set in a result's data when its worker has another build of the target than the job names."""
 
 
-class CarrierError(Exception):
-    """The carrier cannot be used now. The message holds no password."""
+class TransportError(Exception):
+    """The transport cannot be used now. The message holds no password."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,14 +24,14 @@ class Ticket:
     job: str
     delivery: int
     beat: float
-    """Seconds between the signs of life that keep its lease."""
+    """Seconds between the heartbeats that keep its lease."""
     start_within: float
     """Seconds after which the ledger takes it back, if no worker has begun it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """News of a delivery: it is `alive` (perhaps with progress), it has a `result`, or its process was `lost`."""
+    """An update on a delivery: it is `alive` (perhaps with progress), it has a `result`, or its process was `lost`."""
 
     job: str
     delivery: int
@@ -65,10 +65,10 @@ class Fleet:
 
 
 Listener = Callable[[Event | None], None]
-"""Takes a carrier's events, from any thread. None says only that the fleet has changed."""
+"""Takes a transport's events, from any thread. None says only that the fleet has changed."""
 
 
-class Carrier(Protocol):
+class Transport(Protocol):
     """A way to get jobs done."""
 
     def fleet(self) -> Fleet | None:
@@ -80,9 +80,9 @@ class Carrier(Protocol):
         ...
 
     def send(self, ticket: Ticket, target: str, job: dict[str, Any]) -> None:
-        """Hand a job over, or raise CarrierError."""
+        """Hand a job over, or raise TransportError."""
         ...
 
     def close(self) -> list[Ticket]:
-        """Stop, and return the deliveries that stop with the carrier."""
+        """Stop, and return the deliveries that stop with the transport."""
         ...

@@ -12,13 +12,13 @@ from sqlalchemy import Connection
 from app.services.context import Context
 from app.services.errors import Unavailable
 from app.services.reproductions import leases, rounds
-from app.services.reproductions.carriers import open_carrier
 from app.services.reproductions.settings import QueueSettings
 from app.services.reproductions.signals import Hub
+from app.services.reproductions.transports import open_transport
 from app.store import jobs
 from app.store.types import now
 from worker.model import JobResult
-from worker.queue.messages import Carrier, CarrierError, Event, Fleet
+from worker.queue.messages import Event, Fleet, Transport, TransportError
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +32,8 @@ _FAULT = "The service failed while working on it; its log has the details."
 def running(ctx: Context) -> Iterator[None]:
     """Do reproductions in the background while the block runs. Jobs cut short by its end cost no attempt."""
     hub = ctx.shared(Hub)
-    hub.carrier = open_carrier(ctx, hub.inbox.put)
-    dispatcher = Dispatcher(ctx, hub.carrier)
+    hub.transport = open_transport(ctx, hub.inbox.put)
+    dispatcher = Dispatcher(ctx, hub.transport)
     thread = threading.Thread(target=dispatcher.run, name="dispatcher", daemon=True)
     thread.start()
     try:
@@ -41,39 +41,39 @@ def running(ctx: Context) -> Iterator[None]:
     finally:
         dispatcher.stop()
         thread.join()
-        hub.carrier = None
+        hub.transport = None
 
 
 class Dispatcher:
-    """Writes the carrier's events into the ledger, and hands the carrier the ledger's jobs."""
+    """Writes the transport's events into the ledger, and hands the transport the ledger's jobs."""
 
-    def __init__(self, ctx: Context, carrier: Carrier) -> None:
-        self._ctx, self._carrier = ctx, carrier
+    def __init__(self, ctx: Context, transport: Transport) -> None:
+        self._ctx, self._transport = ctx, transport
         self._settings = ctx.configured(QueueSettings)
         self._inbox = ctx.shared(Hub).inbox
         self._events: list[Event] = []
         self._stopping = threading.Event()
         self._fleet_seen = time.monotonic()
         self._unserved_since: dict[str, float] = {}
-        # Renewals may be waiting to be heard, so after a start or an outage no lease is ended at once.
+        # Renewals may be waiting in the inbox, so after a start or an outage no lease is ended at once.
         self.next_sweep = self._fleet_seen + self._settings.job_lease_seconds / 2
 
     def run(self) -> None:
-        """Work until `stop`, outliving any outage; then close the carrier."""
+        """Work until `stop`, outliving any outage; then close the transport."""
         while not self._stopping.is_set():
             try:
                 if not self.step():
                     self._collect(TICK)
             except Exception as error:
-                if isinstance(error, Unavailable | CarrierError):
+                if isinstance(error, Unavailable | TransportError):
                     log.warning("Reproductions are paused. %s", error)
                 else:
                     log.exception("Reproductions are paused by a fault in the service.")
                 self._stopping.wait(TICK)
                 self.next_sweep = time.monotonic() + self._settings.job_lease_seconds
-        cut_short = self._carrier.close()
+        cut_short = self._transport.close()
         with suppress(Unavailable):  # Then their leases run out instead.
-            self._hear()
+            self._record_events()
             if cut_short:
                 with self._ctx.database.write() as connection:
                     leases.release(connection, cut_short)
@@ -85,8 +85,8 @@ class Dispatcher:
 
     def step(self) -> bool:
         """Do what can be done now. True if more may be left."""
-        self._hear()
-        fleet = self._carrier.fleet()
+        self._record_events()
+        fleet = self._transport.fleet()
         if fleet is None:
             return False
         more = self._plan(fleet)
@@ -101,7 +101,7 @@ class Dispatcher:
                     self._events.append(event)
                 timeout = 0
 
-    def _hear(self) -> None:
+    def _record_events(self) -> None:
         """An event is dropped only once it is committed, so an outage of the database loses none."""
         self._collect(0)
         while self._events:
@@ -109,7 +109,7 @@ class Dispatcher:
             with self._ctx.database.write() as connection:
                 if job := jobs.get(connection, event.job):
                     with self._contained(connection, job.report_id):
-                        leases.hear(self._ctx, connection, job, event)
+                        leases.record_event(self._ctx, connection, job, event)
             del self._events[0]
 
     def _plan(self, fleet: Fleet) -> bool:
@@ -131,11 +131,11 @@ class Dispatcher:
         """Lease and send the next job for which there is room. True if there was one."""
         with self._ctx.database.read() as connection:
             waiting, leased = jobs.by_target(connection)
-        if not waiting.keys() & self._carrier.with_room(leased):
+        if not waiting.keys() & self._transport.with_room(leased):
             return False
         delivery = None
         with self._ctx.database.write() as connection:
-            job = jobs.next_in_line(connection, self._carrier.with_room(jobs.by_target(connection)[1]))
+            job = jobs.next_in_line(connection, self._transport.with_room(jobs.by_target(connection)[1]))
             if job:
                 with self._contained(connection, job.report_id):
                     delivery = leases.lease(self._ctx, connection, job)
@@ -145,8 +145,8 @@ class Dispatcher:
 
     def _send(self, delivery: leases.Delivery) -> None:
         try:
-            self._carrier.send(delivery.ticket, delivery.target, delivery.job)
-        except CarrierError:
+            self._transport.send(delivery.ticket, delivery.target, delivery.job)
+        except TransportError:
             with self._ctx.database.write() as connection:
                 leases.release(connection, [delivery.ticket])
             raise

@@ -26,7 +26,7 @@ MAX_DELIVERIES = 40
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
-    """A leased job, to be handed to the carrier once the lease is committed."""
+    """A leased job, to be handed to the transport once the lease is committed."""
 
     ticket: Ticket
     target: str
@@ -54,8 +54,8 @@ def release(connection: Connection, tickets: Collection[Ticket]) -> None:
             jobs.change(connection, job.id, leased_until=None, running=False)
 
 
-def hear(ctx: Context, connection: Connection, job: Record, event: Event) -> None:
-    """Act on news of an open job. The first result counts, even from a delivery that was given up."""
+def record_event(ctx: Context, connection: Connection, job: Record, event: Event) -> None:
+    """Act on an event of an open job. The first result counts, even from a delivery that was given up."""
     if event.kind == "result" and event.data and (result := _result(event.data)):
         rounds.accept(ctx, connection, job, result, as_planned=not event.data.get(OTHER_BUILD))
     elif event.delivery != job.deliveries:

@@ -8,9 +8,9 @@ from app.services.access import Caller, find_editable_report, pseudonym, require
 from app.services.context import Context
 from app.services.errors import Conflict, Unavailable
 from app.services.reproductions import rounds
-from app.services.reproductions.carriers import TURNED_OFF
 from app.services.reproductions.settings import QueueSettings
 from app.services.reproductions.signals import Hub
+from app.services.reproductions.transports import TURNED_OFF
 from app.services.reproductions.views import ReproductionView, reproduction_view
 from app.store import jobs, ledger
 from app.store.database import after_commit
@@ -99,8 +99,8 @@ def _known_probe(
     ctx: Context, connection: Connection, report_id: str, scope: str, wanted: Request
 ) -> ReproductionView | None:
     """Answer a probe that has been built before, without the queue. Every report of a common bug asks for the same."""
-    carrier = ctx.shared(Hub).carrier
-    fleet = carrier.fleet() if carrier and wanted.origin == "probe" else None
+    transport = ctx.shared(Hub).transport
+    fleet = transport.fleet() if transport and wanted.origin == "probe" else None
     stored = ledger.stored_probe(connection, rounds.probe_key(scope, wanted, fleet.targets)) if fleet else None
     if stored is None:
         return None

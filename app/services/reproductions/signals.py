@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from app.services.context import Context
-from worker.queue.messages import Carrier, Event
+from worker.queue.messages import Event, Transport
 
 Subscriber = Callable[[Connection, str], object]
 
@@ -16,12 +16,12 @@ class Hub:
 
     def __init__(self, _: Context) -> None:
         self.inbox: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
-        self.carrier: Carrier | None = None
+        self.transport: Transport | None = None
         self.subscribers: list[Subscriber] = []
 
     def wake(self) -> None:
         """Have the dispatcher, if this process runs one, look for work now."""
-        if self.carrier:
+        if self.transport:
             self.inbox.put(None)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from app.services.context import Context
-from app.services.reproductions.carriers import open_carrier
 from app.services.reproductions.settings import QueueSettings
 from app.services.reproductions.signals import Hub
+from app.services.reproductions.transports import open_transport
 from app.settings import SettingsError
 from app.store import jobs
 from app.store.types import now
@@ -50,9 +50,9 @@ class Check:
 
 
 def targets(ctx: Context) -> TargetsView:
-    """What this process's carrier can reach. Never waits."""
-    carrier = ctx.shared(Hub).carrier
-    fleet = (carrier and carrier.fleet()) or Fleet(reason="The service is still looking for its compilers.")
+    """What this process's transport can reach. Never waits."""
+    transport = ctx.shared(Hub).transport
+    fleet = (transport and transport.fleet()) or Fleet(reason="The service is still looking for its compilers.")
     return TargetsView(list(fleet.targets), fleet.slots, fleet.reason)
 
 
@@ -87,12 +87,12 @@ def checks(ctx: Context) -> list[Check]:
 
 def _embedded_checks(ctx: Context) -> list[Check]:
     changed = threading.Event()
-    carrier = open_carrier(ctx, lambda _: changed.set())
+    transport = open_transport(ctx, lambda _: changed.set())
     try:
         changed.wait(LOOK_SECONDS)
-        fleet = carrier.fleet() or Fleet(reason="The worker process did not name its targets in time.")
+        fleet = transport.fleet() or Fleet(reason="The worker process did not name its targets in time.")
     finally:
-        carrier.close()
+        transport.close()
     if not fleet.targets:
         return [Check("sandbox", False, f"Nothing can be built. {fleet.reason}")]
     return [

@@ -63,7 +63,7 @@ open_jobs = Table(
     Column("name", SafeText, nullable=False),
     Column("position", Integer, nullable=False),
     Column("target", SafeText, nullable=False),
-    Column("deliveries", Integer, nullable=False),  # How often it was handed to a carrier.
+    Column("deliveries", Integer, nullable=False),  # How often it was handed to a transport.
     Column("attempts", Integer, nullable=False),  # How often a worker began it and was lost.
     Column("running", Boolean, nullable=False),
     Column("leased_until", Timestamp),  # Null while it waits its turn.

@@ -65,8 +65,8 @@ def test_an_option_that_the_client_lacks_is_refused_at_the_start(option):
 
 def test_a_job_travels_as_json_on_its_targets_queue_and_can_be_begun_once(broker):
     ticket = Ticket("job", 1, 1, 600)
-    with closing(remote.RemoteCarrier(broker.url, lambda _: None)) as carrier:
-        carrier.send(ticket, "alpha", {"source": kernel()})
+    with closing(remote.CeleryTransport(broker.url, lambda _: None)) as transport:
+        transport.send(ticket, "alpha", {"source": kernel()})
     [message] = map(json.loads, broker.client.lrange(f"cltriage.{__version__}.alpha", 0, -1))
     assert message["content-type"] == "application/json"
     assert json.loads(base64.b64decode(message["body"]))[0][1] == {"source": kernel()}

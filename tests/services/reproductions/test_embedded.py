@@ -42,7 +42,7 @@ def await_running(ctx, report):
 
 
 def worker_process():
-    """The id of the child that this process's carrier started."""
+    """The id of the child that this process's transport started."""
     [pid] = [
         pid
         for pid in living(descendants(os.getpid()))

@@ -49,8 +49,8 @@ def test_a_runner_that_raises_loses_the_delivery_at_once():
 def test_a_stuck_job_ends_its_process_instead_of_keeping_its_lease_for_ever():
     script = """if True:
         import time
-        from tests.services.reproductions.test_heartbeat import JOB, Scripted, Ticket, shift
-        shift.perform(Scripted(lambda *_: time.sleep(120)), Ticket("job", 1, 0.01, 1), JOB, print, limit=0.1)
+        from tests.services.reproductions.test_heartbeat import JOB, Scripted, Ticket, heartbeat
+        heartbeat.perform(Scripted(lambda *_: time.sleep(120)), Ticket("job", 1, 0.01, 1), JOB, print, limit=0.1)
     """
     assert (
         subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True).returncode == heartbeat.EXIT_STUCK

@@ -10,7 +10,7 @@ from app.services.reproductions import dispatcher, leases, requests, status
 from app.settings import SettingsError
 from app.store.schema.ledger import open_jobs
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
-from worker.queue.messages import CarrierError
+from worker.queue.messages import TransportError
 
 
 def verdicts(desk, report):
@@ -71,11 +71,11 @@ def test_news_of_an_earlier_delivery_does_not_disturb_the_present_one(ctx):
     assert desk.result(report).state == "queued"
 
 
-def test_a_job_that_the_carrier_refuses_goes_back_in_line(ctx):
+def test_a_job_that_the_transport_refuses_goes_back_in_line(ctx):
     desk = Desk(ctx)
     desk.submit(kernel())
     desk.down = True
-    with pytest.raises(CarrierError):
+    with pytest.raises(TransportError):
         desk.work()
     desk.down = False
     assert len(desk.work()) == 1

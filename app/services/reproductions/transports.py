@@ -1,4 +1,4 @@
-"""Chooses the carrier that the settings ask for."""
+"""Chooses the transport that the settings ask for."""
 
 from pathlib import Path
 
@@ -6,24 +6,24 @@ from app.services.context import Context
 from app.services.reproductions.settings import QueueSettings
 from app.settings import variables
 from worker.queue import address
-from worker.queue.embedded import EmbeddedCarrier, NoCarrier, Setup
-from worker.queue.messages import Carrier, Listener
+from worker.queue.embedded import EmbeddedTransport, NoTransport, Setup
+from worker.queue.messages import Listener, Transport
 from worker.settings import WorkerSettings
 
 TURNED_OFF = "Reproduction is turned off on this site."
 
 
-def open_carrier(ctx: Context, listener: Listener) -> Carrier:
-    """A carrier that has begun to look for its targets. Raises SettingsError if the settings allow none."""
+def open_transport(ctx: Context, listener: Listener) -> Transport:
+    """A transport that has begun to look for its targets. Raises SettingsError if the settings allow none."""
     settings = ctx.configured(QueueSettings)
     if not settings.reproduce:
-        return NoCarrier(TURNED_OFF)
+        return NoTransport(TURNED_OFF)
     if not settings.broker_url:
-        return EmbeddedCarrier(embedded_setup(ctx), listener)
+        return EmbeddedTransport(embedded_setup(ctx), listener)
     address.require(settings.broker_url)
-    from worker.queue.celery_client import RemoteCarrier
+    from worker.queue.celery_client import CeleryTransport
 
-    return RemoteCarrier(settings.broker_url, listener)
+    return CeleryTransport(settings.broker_url, listener)
 
 
 def embedded_setup(ctx: Context) -> Setup:
