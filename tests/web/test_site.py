@@ -3,6 +3,7 @@
 import pytest
 
 from app.classifiers import STATUSES
+from app.classifiers.advice.templates import general_remedies
 from tests.support.api import build_log
 from tests.support.pages import Visitor, issue_path
 from tests.support.server import token
@@ -50,7 +51,7 @@ def test_every_family_has_a_page(ctx, reporter):
     assert sorted(paths) == sorted(f"/families/{id}" for id in ctx.catalog.families)
     for family in ctx.catalog.families.values():
         page = reporter.open(f"/families/{family.id}")
-        assert len(page.all(".remedy")) == len(family.remedies)
+        assert len(page.all(".remedy")) == len(general_remedies(family))
         if family.example:
             assert [each.raw for each in page.all("#example pre")] == [family.example.failing, family.example.mended]
 

@@ -1,12 +1,13 @@
-"""Write a finding in this report's own words, and say what to paste next."""
+"""Write a finding with this report's facts, and say what to paste next."""
 
-from app.classifiers.advice.templates import all_for_report, first_filled, for_report
+from app.classifiers.advice.templates import all_for_report, for_report
 from app.classifiers.model import Evidence, Fault, Finding, Missing, Remedy
 from app.classifiers.parse.applications import application_named, binding_named
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.family import Family
 from app.classifiers.rules.hit import Hit
 from app.classifiers.rules.loader import shared_remedies
+from app.classifiers.text.placeholders import first_filled
 
 MAX_FACT = 160
 _BLAME: dict[Fault, str] = {
@@ -25,14 +26,14 @@ _OWN_KERNEL = "The fault is in the kernel or in how it is built, not in your set
 
 
 def tidy(facts: dict[str, str]) -> dict[str, str]:
-    """Facts fit to stand in a sentence, between backticks."""
+    """Make each fact one short line with no backtick, so that it can be quoted in a sentence."""
     return {name: " ".join(value.replace("`", "'").split())[:MAX_FACT] for name, value in facts.items() if value}
 
 
 def advise(hit: Hit, family: Family, paste: ParsedPaste, evidence: list[Evidence]) -> Finding:
     """The finding for a hit."""
     fault = hit.fault or family.fault
-    facts = tidy(paste.facts) | scene_texts(paste) | hit.facts | {"fault": fault}
+    facts = tidy(paste.facts) | application_texts(paste) | hit.facts | {"fault": fault}
     remedies = all_for_report(family.templates, facts)
     blames = (*(family.blame if fault == family.fault else ()), _BLAME[fault])
     if paste.kernel is not None and (family.stage, fault) == ("kernel", "application"):  # The reader can change it.
@@ -52,8 +53,8 @@ def advise(hit: Hit, family: Family, paste: ParsedPaste, evidence: list[Evidence
     )
 
 
-def scene_texts(paste: ParsedPaste) -> dict[str, str]:
-    """What the data files say about this report's application and binding."""
+def application_texts(paste: ParsedPaste) -> dict[str, str]:
+    """The texts in applications.toml for this report's application and binding."""
     texts: dict[str, str] = {}
     if application := application_named(paste.environment.application):
         texts |= {"get_log": application.get_log, "without_gpu": application.without_gpu}
@@ -78,6 +79,6 @@ def still_missing(wanted: tuple[Missing, ...], paste: ParsedPaste) -> list[Missi
 
 def next_steps(missing: list[Missing], paste: ParsedPaste) -> list[Remedy]:
     """How to get each missing thing, in the same order."""
-    facts = tidy(paste.facts) | scene_texts(paste)
+    facts = tidy(paste.facts) | application_texts(paste)
     ways = ((for_report(template, facts) for template in shared_remedies()[f"paste-{item}"]) for item in missing)
     return [next(filter(None, way)) for way in ways]

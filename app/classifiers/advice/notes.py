@@ -1,4 +1,4 @@
-"""Advice that is no failure."""
+"""Notes: advice that is not about a failure."""
 
 from app.classifiers.model import Diagnosis
 from app.classifiers.parse.drivers import DRIVERS
@@ -6,7 +6,7 @@ from app.classifiers.parse.machine import health_notes
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import STATUSES
 
-_RETIRED = ("clover", "beignet")
+_UNMAINTAINED = ("clover", "beignet")
 
 
 def notes_on(diagnosis: Diagnosis, paste: ParsedPaste) -> list[str]:
@@ -24,14 +24,14 @@ def _status(diagnosis: Diagnosis) -> str | None:
 
 def _better_platform(diagnosis: Diagnosis) -> str | None:
     driver = diagnosis.environment.driver
-    if driver not in _RETIRED or diagnosis.outcome == "no-failure":
+    if driver not in _UNMAINTAINED or diagnosis.outcome == "no-failure":
         return None
     for platform in diagnosis.platforms:
         usable = [device for device in platform.devices if device.type != "cpu"]
         if (
             usable
             and platform.driver in DRIVERS
-            and platform.driver not in (*_RETIRED, "oclgrind", "pocl", "intel-cpu")
+            and platform.driver not in (*_UNMAINTAINED, "oclgrind", "pocl", "intel-cpu")
         ):
             return (
                 f"The application chose {DRIVERS[driver].name}, which is no longer developed, although "

@@ -1,54 +1,14 @@
-"""Fill a report's facts into the texts of the data files.
+"""Turn a family's remedy templates into remedies, for one report or for the catalogue."""
 
-`{name}` is a fact. `[[...]]` is left out when a fact inside it is unknown. Any other unknown fact rules the text out.
-"""
-
-from __future__ import annotations
-
-import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from app.classifiers.model import Remedy
+from app.classifiers.rules.family import SYSTEMS, Family, RemedyTemplate
+from app.classifiers.text.placeholders import PLACEHOLDER, fill
 
-if TYPE_CHECKING:
-    from app.classifiers.rules.family import RemedyTemplate
-
-SYSTEMS = {
-    "debian": "Debian, Ubuntu",
-    "fedora": "Fedora, RHEL",
-    "arch": "Arch",
-    "suse": "openSUSE",
-    "alpine": "Alpine",
-    "nixos": "NixOS",
-    "linux": "Linux",
-    "macos": "macOS",
-    "windows": "Windows",
-    "android": "Android",
-}
 _LINUX = ("debian", "fedora", "arch", "suse", "alpine", "nixos", "linux")
-_PART = re.compile(r"\[\[(?P<optional>.*?)\]\]|(?<!\$)\{(?P<fact>[a-z][a-z0-9_]*)\}", re.DOTALL)
-
-
-def fill(template: str, facts: Mapping[str, str], quote: Callable[[str], str] = str) -> str | None:
-    """The text with its facts, or None if it needs one that is unknown."""
-
-    def part(found: re.Match[str]) -> str:
-        if found["fact"]:
-            return quote(facts[found["fact"]])
-        return fill(found["optional"], facts, quote) or ""
-
-    try:
-        return _PART.sub(part, template)
-    except KeyError:
-        return None
-
-
-def first_filled(templates: Iterable[str], facts: Mapping[str, str]) -> str | None:
-    """The first of several wordings whose facts are all known."""
-    return next(filter(None, (fill(template, facts) for template in templates)), None)
 
 
 def for_report(template: RemedyTemplate, facts: Mapping[str, str]) -> Remedy | None:
@@ -78,14 +38,15 @@ def _filled_command(command: str, facts: Mapping[str, str]) -> str | None:
     return facts.get("binding_code") if command == "{binding_code}" else fill(command, facts, shlex.quote)
 
 
-def in_general(templates: list[RemedyTemplate]) -> list[Remedy]:
+def general_remedies(family: Family) -> list[Remedy]:
     """The remedies for a reader with no report: each title once, with `<name>` in the place of each fact."""
+    templates = [template for template in family.templates if not (template.shared and template.when)]
     by_title: dict[str, list[RemedyTemplate]] = {}
     for template, following in zip_longest(templates, templates[1:]):
-        needed = {part["fact"] for part in _PART.finditer(template.title) if part["fact"]}
+        needed = {part["fact"] for part in PLACEHOLDER.finditer(template.title) if part["fact"]}
         has_fallback = following is not None and not needed.isdisjoint(following.unless)
-        says_something = _PART.search(template.detail) is None or len(_PART.sub("", template.detail).split()) > 2
-        if says_something and not has_fallback:
+        fixed_text, placeholders = PLACEHOLDER.subn("", template.detail)
+        if (not placeholders or len(fixed_text.split()) > 2) and not has_fallback:
             by_title.setdefault(_general(template.title), []).append(template)
     return [
         Remedy(title, _general(alike[0].detail), _all_commands(alike), alike[0].audience)
@@ -94,7 +55,7 @@ def in_general(templates: list[RemedyTemplate]) -> list[Remedy]:
 
 
 def _general(text: str) -> str:
-    return _PART.sub(lambda found: f"<{found['fact'].replace('_', ' ')}>" if found["fact"] else "", text)
+    return PLACEHOLDER.sub(lambda found: f"<{found['fact'].replace('_', ' ')}>" if found["fact"] else "", text)
 
 
 def _all_commands(alike: list[RemedyTemplate]) -> str | None:

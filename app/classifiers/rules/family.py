@@ -3,12 +3,24 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from app.classifiers.advice.templates import in_general
-from app.classifiers.model import Audience, Confidence, Fault, Missing, Remedy, Stage
+from app.classifiers.model import Audience, Confidence, Fault, Missing, Stage
 from app.classifiers.text.patterns import Pattern
 
 Subject = Literal["error", "warning", "host", "line", "status"]
 Context = Literal["none", "no-rival", "likely", "opencl", "build"]
+SYSTEMS = {
+    "debian": "Debian, Ubuntu",
+    "fedora": "Fedora, RHEL",
+    "arch": "Arch",
+    "suse": "openSUSE",
+    "alpine": "Alpine",
+    "nixos": "NixOS",
+    "linux": "Linux",
+    "macos": "macOS",
+    "windows": "Windows",
+    "android": "Android",
+}
+"""The values of the fact `os_family`, with their names."""
 
 
 @dataclass(slots=True)
@@ -54,7 +66,7 @@ class RemedyTemplate:
 
 @dataclass(slots=True)
 class Example:
-    """A kernel that shows a family, and the same kernel mended."""
+    """A kernel that shows a family, and the same kernel fixed."""
 
     failing: str
     mended: str
@@ -93,8 +105,3 @@ class Family:
         """The status codes with which this family comes."""
         own = {code for rule in self.rules for code in rule.codes}
         return tuple(sorted(own | ({-11} if self.stage in ("kernel", "toolchain") else set()), reverse=True))
-
-    @property
-    def remedies(self) -> list[Remedy]:
-        """The remedies in general words, for the catalogue."""
-        return in_general([template for template in self.templates if not (template.shared and template.when)])

@@ -6,11 +6,11 @@ import re
 from functools import cache
 from typing import Any, get_args
 
-from app.classifiers.advice.templates import SYSTEMS, fill
 from app.classifiers.model import Audience, Confidence, Fault, Missing, Stage
 from app.classifiers.rules.checks import CHECKS, DETECTORS, ENRICHERS
-from app.classifiers.rules.family import Context, Example, Family, RemedyTemplate, Rule, Subject
+from app.classifiers.rules.family import SYSTEMS, Context, Example, Family, RemedyTemplate, Rule, Subject
 from app.classifiers.text.patterns import Pattern, PatternError
+from app.classifiers.text.placeholders import fill
 from app.classifiers.text.tables import REQUIRED, Table, read_data
 
 _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from app.classifiers import Family
 from app.classifiers.advice.findings import tidy
-from app.classifiers.advice.templates import all_for_report
+from app.classifiers.advice.templates import all_for_report, general_remedies
 from app.classifiers.model import Diagnosis, Remedy
 from app.services.access import Caller, find_issue, require_maintainer
 from app.services.context import Context
@@ -78,7 +78,7 @@ def _of_family(ctx: Context, diagnosis: Diagnosis | None, seen: list[IssueRecord
 def _borrowed(family: Family, diagnosis: Diagnosis | None) -> list[Remedy]:
     """The remedies of a family that read no facts from this report: those that its environment is enough for."""
     facts = {name: getattr(diagnosis.environment, name) for name in _ENVIRONMENT} if diagnosis else {}
-    return all_for_report(family.templates, tidy(facts)) or family.remedies
+    return all_for_report(family.templates, tidy(facts)) or general_remedies(family)
 
 
 def _key(remedy: Remedy) -> str:

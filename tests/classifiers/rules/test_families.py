@@ -5,6 +5,7 @@ import re
 import pytest
 
 from app.classifiers import diagnose, diagnose_build, load_catalog
+from app.classifiers.advice.templates import general_remedies
 from app.classifiers.rules.loader import shared_remedies
 from app.classifiers.text.patterns import Pattern
 from tests.support import compilers
@@ -32,7 +33,7 @@ def test_family_is_whole(family):
     for pattern in patterns_in([*family.rules, *family.templates]):
         pattern.check()
     assert family.explanation
-    assert {remedy.audience for remedy in family.remedies} == {"user", "developer"}
+    assert {remedy.audience for remedy in general_remedies(family)} == {"user", "developer"}
     assert set(family.follows) <= {*FAMILIES, "kernel", "toolchain", "host", "platform", "runtime"}
     assert (family.example is not None) == (family.stage == "kernel")
 
@@ -73,7 +74,7 @@ def test_example_fails_as_its_family_and_builds_when_mended(family, target):
 
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 def test_the_catalogue_has_each_remedy_once_and_in_words(family):
-    remedies = family.remedies
+    remedies = general_remedies(family)
     assert remedies
     assert len({remedy.title for remedy in remedies}) == len({remedy.detail for remedy in remedies}) == len(remedies)
     assert [remedy.title for remedy in remedies if re.fullmatch(r"(\w* ?<[a-z ]+>)+", remedy.detail)] == []
