@@ -1,4 +1,4 @@
-"""Reasoning that needs more than a pattern, a module a stage. Importing a module registers its functions."""
+"""Checks that a pattern cannot express, one module for each stage. Importing a module registers its functions."""
 
 from app.classifiers.rules.checks import abilities, host, kernel, macros, platform, runtime, toolchain
 from app.classifiers.rules.checks.registry import CHECKS, DETECTORS, ENRICHERS

@@ -14,13 +14,13 @@ from app.classifiers.text.patterns import Pattern
 
 _MAKERS = {"cl_intel_": "Intel", "cl_amd_": "AMD", "cl_nv_": "NVIDIA", "cl_arm_": "Arm", "cl_qcom_": "Qualcomm"}
 _PRECISIONS = {"fp64-unsupported": ("fp64", "double"), "fp16-unsupported": ("fp16", "half")}
-_ASKS_FOR_TWO = Pattern(r"-cl-std=CL(?P<version>[23]\.\d)")
+_NEWER_CL_STD = Pattern(r"-cl-std=CL(?P<version>[23]\.\d)")
 
 
 @check
 def asks_for_a_newer_version(hit: Hit, paste: ParsedPaste) -> bool:
     """The options were refused, ask for OpenCL C 2.0 or later, and nothing shows that the device has it."""
-    found = paste.find(_ASKS_FOR_TWO)
+    found = paste.find(_NEWER_CL_STD)
     if found is None or found[1]["version"] in _versions(paste.device):
         return False
     hit.indexes.append(found[0])

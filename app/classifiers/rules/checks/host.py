@@ -1,4 +1,4 @@
-"""Reasoning for the families of the host stage."""
+"""Checks for the families of the host stage."""
 
 import re
 
@@ -7,7 +7,7 @@ from app.classifiers.rules.checks.registry import check
 from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
 
-# The API's functions, types and constants by the version that brought them, newest first.
+# The API's functions, types and constants by the version that introduced them, newest first.
 _SINCE = {
     "extension": r"cl[A-Z]\w+(?:KHR|EXT|AMD|INTEL|NV|ARM|QCOM|APPLE)|(?i:cl_\w+_(?:khr|ext|amd|intel|nv|arm|qcom))",
     "3.0": r"clCreate(?:Buffer|Image)WithProperties|clSetContextDestructorCallback"
@@ -45,7 +45,7 @@ _CONFIGURED = Pattern(r"Configuring done|Build files have been written|Build tar
 
 
 def _version_of(symbol: str) -> str | None:
-    """The version that brought a name of the API; None for another library's."""
+    """The OpenCL version that introduced a name, or None if the name is not OpenCL's."""
     return next((version for version, names in _SINCE.items() if re.fullmatch(names, symbol)), None)
 
 
@@ -60,13 +60,13 @@ def _is_from_host(hit: Hit, paste: ParsedPaste) -> bool:
 
 @check
 def is_host_error(hit: Hit, paste: ParsedPaste) -> bool:
-    """Accept only an error of the host's compiler: the same text as a warning stops nothing."""
+    """Accept only an error of the host's compiler, not a warning with the same text."""
     return hit.message is not None and hit.message.severity == "error" and _is_from_host(hit, paste)
 
 
 @check
 def names_missing_header(hit: Hit, paste: ParsedPaste) -> bool:
-    """Accept a host compiler's missing header, and tell Apple's folder from everyone else's."""
+    """Accept a host compiler's missing header, and add whether its `folder` is Apple's `OpenCL` or `CL`."""
     header = hit.facts["header"] = re.sub(r"\\+", "/", hit.facts["header"])
     hit.facts["folder"] = "OpenCL" if header.lower().startswith("opencl/") else "CL"
     return _is_from_host(hit, paste) and not re.search(r"warning|note:|pragma", paste.lines[hit.indexes[0]])
@@ -96,13 +96,13 @@ def is_unlinked(hit: Hit, paste: ParsedPaste) -> bool:
 
 @check
 def library_is_older(hit: Hit, paste: ParsedPaste) -> bool:
-    """A library that has the basic functions but not this one is linked, and older than the program."""
+    """Accept a missing newer function when the basic ones link: the library is older than the program."""
     return _names_newer_api(hit) and _is_from_host(hit, paste) and not paste.find(_BASIC_SYMBOL_MISSING)
 
 
 @check
 def headers_are_older(hit: Hit, paste: ParsedPaste) -> bool:
-    """An undeclared name from a later version of the API: the headers are old, or told to act so."""
+    """An undeclared name from a later version of the API: the headers are old, or their target version is low."""
     if not (_names_newer_api(hit) and _is_from_host(hit, paste)):
         return False
     if hit.facts["version"] == "extension":

@@ -1,4 +1,4 @@
-"""Reasoning about a kernel's source: the names, types and numbers on the line that failed."""
+"""Checks on a kernel's source: the names, types and numbers on the line that failed."""
 
 import re
 
@@ -130,7 +130,7 @@ def has_a_decimal_comma(hit: Hit, paste: ParsedPaste) -> bool:
 
 @check
 def repeats_without_source(hit: Hit, paste: ParsedPaste) -> bool:
-    """The compiler shows no source line to judge by. Only several such errors make it sure."""
+    """Accept an error that shows no source line, with high confidence only if there are several like it."""
     if sum("invalid digit" in error.text for error in paste.kernel_errors[:20]) < 3:
         hit.confidence = "low"
     return hit.message is not None and hit.message.echo is None
@@ -166,7 +166,7 @@ def read_address_spaces(hit: Hit, paste: ParsedPaste) -> None:
 
 @enricher
 def name_the_builtin(hit: Hit, paste: ParsedPaste) -> None:
-    """Call the function what the kernel called it, not what the driver renamed it to."""
+    """Add `function` under the name that the kernel uses, without the driver's prefix or mangling."""
     token = hit.message.token if hit.message else None
     if name := hit.facts.get("function") or (token if token and token.isidentifier() else None):
         hit.facts["function"] = plain_name(name)
@@ -174,7 +174,7 @@ def name_the_builtin(hit: Hit, paste: ParsedPaste) -> None:
 
 @enricher
 def name_the_types(hit: Hit, paste: ParsedPaste) -> None:
-    """Add `types`: those that the message quotes, in an order that no compiler's wording changes."""
+    """Add `types`: those that the message quotes, sorted so that every compiler's wording gives the same fact."""
     text = re.sub(r"\((?:vector of|aka) [^)]*\)", "", _text(hit, paste))
     if types := sorted({name for name in map(_bare, _QUOTED_TYPE.findall(text)) if is_builtin_type(name)}):
         hit.facts["types"] = " and ".join(types)

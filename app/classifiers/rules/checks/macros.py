@@ -1,4 +1,4 @@
-"""Find the macro that rewrote a name in somebody else's declaration."""
+"""Find the macro that replaced a name in a declaration."""
 
 import re
 
@@ -22,7 +22,7 @@ _NAME_COLUMN = len("#define ") + 2
 
 @check
 def macro_rewrote_a_name(hit: Hit, paste: ParsedPaste) -> bool:
-    """A parse error at a macro's expansion, where a declaration wanted a name."""
+    """Accept a parse error at a macro's expansion, where a declaration needs a name."""
     message = hit.message
     if message is None:
         return False
@@ -32,8 +32,8 @@ def macro_rewrote_a_name(hit: Hit, paste: ParsedPaste) -> bool:
     declared = bool(macro and message.echo and re.search(_DECLARED.format(name=macro), message.echo))
     if in_header:
         # A driver's own macros expand in its headers too, and then the fault lies elsewhere.
-        theirs = note is not None and note.file not in _OPTIONS_FILE and is_driver_header(note.file)
-        if theirs or not (note or macro):
+        drivers_own = note is not None and note.file not in _OPTIONS_FILE and is_driver_header(note.file)
+        if drivers_own or not (note or macro):
             return False
     elif not (macro and (declared or (note and not message.echo and _DECLARATOR.search(message.text)))):
         return False
@@ -79,7 +79,7 @@ def _by_position(note: Message, options: dict[str, str]) -> str | None:
     at_its_place = [name for place, name in enumerate(names, 1) if place == note.line]
     fitting = [name for name in names if len(name) == (note.column or 0) - _NAME_COLUMN] or at_its_place
     if len(fitting) > 1:
-        # Only a value that is no name breaks a declaration, and headers name things in lower case.
+        # Only a value that is not an identifier breaks a declaration, and headers use lower-case names.
         fitting = [name for name in fitting if not options[name].isidentifier()] or fitting
         fitting = [name for name in fitting if not name.isupper()] or fitting
     if len(fitting) > 1:

@@ -1,4 +1,4 @@
-"""Reasoning for the families of the platform stage."""
+"""Checks for the families of the platform stage."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from app.classifiers.rules.checks.registry import check, detector, enricher
 from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
 
-_MAKERS_DRIVERS = ("amd-rocm", "amd-app", "nvidia", "intel-gpu")
+_VENDOR_DRIVERS = ("amd-rocm", "amd-app", "nvidia", "intel-gpu")
 _STATUSES_OF_A_WORKING_DEVICE = frozenset({-4, -5, -11, -46, -54, -55, -61, -9999})
 _DEVICE_IN_USE = Pattern(
     r"MB allocatable|\b(?:using|selected|selecting) (?:OpenCL )?device\b|\bfound [1-9]\d* (?:OpenCL )?device"
@@ -33,7 +33,7 @@ _HYPOTHETICAL = (
     r"(?i)\b(?:when(?:ever)?|if|where|unless|in case|with) (?:there (?:is|are) )?"
     r"(?:no (?:\w+ )?(?:OpenCL|platform|device|GPU)|(?:the )?OpenCL (?:\w+ )?(?:is|are) (?:not|missing|unavailable))"
 )
-_NARRATION = (
+_SENTENCE = (
     r"(?:After|When|Since|On|With|But|However|Also|So|It|This|That|Now|Then|Running|Trying|Hi|Hello),? "
     r"(?:[\w'.-]+,? ){5}"
 )
@@ -44,7 +44,7 @@ _MAKERS = (("nvidia", r"NVIDIA|GeForce|Tesla|GTX"), ("amd", r"AMD|Radeon|\bRX"),
 def clinfo_without_platform(paste: ParsedPaste) -> Iterator[Hit]:
     """clinfo counted no platform."""
     if (index := paste.system.zero_platforms_at) is not None:
-        # Beside a dump that does have devices, this one may be from before the reader mended it.
+        # Beside a dump that does have devices, this one may be from before the reader fixed it.
         yield Hit("no-platform", [index], {"platforms": "0"}, "low" if paste.system.devices else "high")
 
 
@@ -52,26 +52,26 @@ def clinfo_without_platform(paste: ParsedPaste) -> Iterator[Hit]:
 def dumps_without_device(paste: ParsedPaste) -> Iterator[Hit]:
     """clinfo shows no device at all, or none on the GPU maker's platform and only a CPU or Clover elsewhere."""
     system = paste.system
-    makers = [at for index, at in system.no_device_at.items() if system.platforms[index].driver in _MAKERS_DRIVERS]
+    makers = [at for index, at in system.no_device_at.items() if system.platforms[index].driver in _VENDOR_DRIVERS]
     nothing_else = not (paste.build_failed or paste.statuses)
     if system.no_device_at and not system.devices:
         indexes = [*makers, *system.no_device_at.values()]
         yield Hit("no-device", indexes, confidence="low" if paste.build_failed else "high")
-    elif makers and nothing_else and not _has_good_gpu(paste):
+    elif makers and nothing_else and not _has_usable_gpu(paste):
         summary = "The GPU maker's platform offers no device, so programs get only the CPU or Mesa's Clover."
         yield Hit("no-device", makers, confidence="low", summary=(summary,))
-    elif system.agents and system.rocminfo_is_whole and not system.gfx_targets and not _has_good_gpu(paste):
+    elif system.agents and system.rocminfo_is_whole and not system.gfx_targets and not _has_usable_gpu(paste):
         summary = "rocminfo lists only the CPU: the kernel's compute driver did not take the GPU."
         yield Hit("no-device", [system.agents[0].at], {"platform": "amd-rocm"}, "low", summary=(summary,))
 
 
-def _has_good_gpu(paste: ParsedPaste) -> bool:
+def _has_usable_gpu(paste: ParsedPaste) -> bool:
     platforms = (p for p in paste.system.platforms if p.driver not in ("clover", "pocl", "intel-cpu", "oclgrind"))
     return any(not is_cpu(device) for platform in platforms for device in platform.devices)
 
 
 def _ran_after(hit: Hit, paste: ParsedPaste) -> bool:
-    """Whether the paste goes on to show a device at work. Programs try one platform after another."""
+    """Whether the paste goes on to show a device in use. Programs try one platform after another."""
     index, in_use = hit.indexes[0], paste.find(_DEVICE_IN_USE)
     return (
         (in_use is not None and in_use[0] > index)
@@ -90,7 +90,7 @@ def nothing_ran(hit: Hit, paste: ParsedPaste) -> bool:
     line = paste.lines[hit.indexes[0]]
     if re.search(_HYPOTHETICAL, line):
         return _mark_harmless(hit, paste)
-    hit.prose = hit.prose or re.match(_NARRATION, line) is not None
+    hit.prose = hit.prose or re.match(_SENTENCE, line) is not None
     if not _ran_after(hit, paste):
         return True
     hit.confidence = "low"
@@ -106,13 +106,13 @@ def _mark_harmless(hit: Hit, paste: ParsedPaste) -> bool:
 
 @check
 def no_driver_works(hit: Hit, paste: ParsedPaste) -> bool:
-    """Drivers complain at start-up about GPUs that are not theirs. That is noise where another one serves a GPU."""
-    if _has_good_gpu(paste) or _is_beignets_noise(hit, paste):
+    """Drivers complain at start-up about GPUs that are not theirs. Ignore that when another driver has a GPU."""
+    if _has_usable_gpu(paste) or _is_beignets_startup_message(hit, paste):
         return _mark_harmless(hit, paste)
     return nothing_ran(hit, paste)
 
 
-def _is_beignets_noise(hit: Hit, paste: ParsedPaste) -> bool:
+def _is_beignets_startup_message(hit: Hit, paste: ParsedPaste) -> bool:
     """The loader starts every driver, and Beignet prints errors on each machine that has no GPU for it."""
     line, named = paste.lines[hit.indexes[0]], paste.environment.device or ""
     another = bool(paste.system.devices or (named and "Intel" not in named))
@@ -140,7 +140,7 @@ def describe_node(hit: Hit, paste: ParsedPaste) -> None:
 
 @enricher
 def describe_machine(hit: Hit, paste: ParsedPaste) -> None:
-    """Add what chooses the remedy: who made the GPU, whether it is too old, and what the program runs inside."""
+    """Add the facts that select the remedy: the GPU's maker and age, and the container or environment in use."""
     if enclosure := paste.find(_ENCLOSURE):
         hit.facts["enclosure"] = enclosure[1]["enclosure"].lower()
     named = paste.find(_GPU)
@@ -166,8 +166,8 @@ def describe_missing_device(hit: Hit, paste: ParsedPaste) -> None:
         empty = [paste.environment.driver]
     if empty:
         hit.facts["empty"] = ", ".join(dict.fromkeys(empty))
-        driver = hit.facts["platform"] = next((driver for driver in empty if driver in _MAKERS_DRIVERS), empty[0])
+        driver = hit.facts["platform"] = next((driver for driver in empty if driver in _VENDOR_DRIVERS), empty[0])
         hit.facts["platform_name"] = DRIVERS[driver].name if driver in DRIVERS else "An OpenCL driver"
-        if driver in _MAKERS_DRIVERS and (vendor := DRIVERS[driver].vendor):
+        if driver in _VENDOR_DRIVERS and (vendor := DRIVERS[driver].vendor):
             paste.facts["vendor"] = vendor
     describe_machine(hit, paste)

@@ -1,4 +1,4 @@
-"""The named functions that a family file can call on where a pattern is not enough."""
+"""The named functions that a family file can use where a pattern is not enough."""
 
 from collections.abc import Callable, Iterable
 
@@ -15,18 +15,18 @@ ENRICHERS: dict[str, Enricher] = {}
 
 
 def check(function: Check) -> Check:
-    """Offer a function as a rule's `check`: it accepts or refuses a match, and may add to the hit."""
+    """Register a function as a rule's `check`: it accepts or refuses a match, and may add to the hit."""
     CHECKS[function.__name__] = function
     return function
 
 
 def detector(function: Detector) -> Detector:
-    """Offer a function as a family's `detect`: it finds hits that no single line shows."""
+    """Register a function as a family's `detect`: it finds hits that no single line shows."""
     DETECTORS[function.__name__] = function
     return function
 
 
 def enricher(function: Enricher) -> Enricher:
-    """Offer a function as a family's `enrich`: it adds facts to a hit that has become a finding."""
+    """Register a function as a family's `enrich`: it adds facts to a hit that has become a finding."""
     ENRICHERS[function.__name__] = function
     return function

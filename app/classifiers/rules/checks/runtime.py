@@ -1,4 +1,4 @@
-"""Reasoning for the families of the runtime stage."""
+"""Checks for the families of the runtime stage."""
 
 import re
 
@@ -9,7 +9,7 @@ from app.classifiers.rules.hit import Hit
 _KERNEL = (
     r"""(?:clCreateKernel|clEnqueueNDRangeKernel)\( ?['"]?(?!CL_)([A-Za-z_]\w{2,})['"]? ?\)"""
     r"""|[Kk]ernel(?: name)?[:=]? ?['"`]([A-Za-z_]\w*)['"`]"""
-    # Unquoted, only an underscore, a digit or an inner capital tells a name from the sentence's next word.
+    # An unquoted word counts as a kernel's name only if it has an underscore, a digit or an inner capital.
     r"|\b[Kk]ernel:? (?!CL_|cl[A-Z]|[A-Z_]+\b)([A-Za-z]+[_\d]\w*|[a-z]+[A-Z]\w*)\b(?![./]\w)"
 )
 _ARGUMENT = r"\barg(?:ument)?(?: index)? ?[#:=]? ?(\d{1,3}\b(?: \(1-based\))?)"

@@ -1,4 +1,4 @@
-"""Reasoning about the driver's own compiler, linker and libraries."""
+"""Checks on the driver's own compiler, linker and libraries."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _LOG_LABEL = re.compile(r"(?i)(?:build[ _]?(?:log|info)|compil\w+ (?:log|output)
 
 
 def _is_kernel_link(hit: Hit, paste: ParsedPaste) -> bool:
-    """Whether a linker's complaint is about a kernel. The host's linker has the same words."""
+    """Whether a linker's complaint is about a kernel. The host's linker prints the same messages."""
     symbol = hit.facts.get("function", "")
     line = paste.lines[hit.indexes[0]]
     if _OPENCL_CALL.match(symbol) or (
@@ -45,7 +45,7 @@ def _is_kernel_link(hit: Hit, paste: ParsedPaste) -> bool:
     return paste.build_failed and not paste.find(_HOST_LINK)
 
 
-def _claim_symbol(hit: Hit, paste: ParsedPaste, *, drivers: bool) -> bool:
+def _accept_symbol(hit: Hit, paste: ParsedPaste, *, drivers: bool) -> bool:
     symbol = hit.facts.get("function")
     if not _is_kernel_link(hit, paste) or bool(symbol and is_drivers_symbol(symbol)) != drivers:
         return False
@@ -57,13 +57,13 @@ def _claim_symbol(hit: Hit, paste: ParsedPaste, *, drivers: bool) -> bool:
 @check
 def is_own_function(hit: Hit, paste: ParsedPaste) -> bool:
     """The unresolved symbol is a function of the kernel's."""
-    return _claim_symbol(hit, paste, drivers=False)
+    return _accept_symbol(hit, paste, drivers=False)
 
 
 @check
 def is_drivers_function(hit: Hit, paste: ParsedPaste) -> bool:
     """The unresolved symbol is a builtin, or a helper that the compiler called on its own."""
-    return _claim_symbol(hit, paste, drivers=True)
+    return _accept_symbol(hit, paste, drivers=True)
 
 
 @check
@@ -100,7 +100,7 @@ def compare_llvm_versions(hit: Hit, paste: ParsedPaste) -> None:
 
 @enricher
 def name_the_missing_part(hit: Hit, paste: ParsedPaste) -> None:
-    """libclc has a file for each GPU. Which one is missing says only whether the GPU is too new for it."""
+    """Add `part`. libclc has a file for each GPU, and they count as one part, except those for RDNA GPUs."""
     library = hit.facts.get("library", "")
     if re.fullmatch(r"gfx1\d{3}-amdgcn.*", library):
         hit.facts["part"], hit.fault = "libclc for RDNA GPUs", "driver"
@@ -112,7 +112,7 @@ def name_the_missing_part(hit: Hit, paste: ParsedPaste) -> None:
 
 @enricher
 def name_the_function(hit: Hit, paste: ParsedPaste) -> None:
-    """An initialiser says nothing of which table it is, so the function that holds it tells such bugs apart."""
+    """Add `function` to an unsupported initialiser, since the message names nothing else that identifies it."""
     if hit.facts.get("construct", "").startswith("unsupported initializer"):
         hit.facts["construct"] = "unsupported initializer"
         if found := re.search(r"in function (\w+)|address space in (\w+)", paste.lines[hit.indexes[0]]):
@@ -121,7 +121,7 @@ def name_the_function(hit: Hit, paste: ParsedPaste) -> None:
 
 @enricher
 def sign_the_crash(hit: Hit, paste: ParsedPaste) -> None:
-    """Keep of the crash's own words only what is the same on every run."""
+    """Remove from `signature` the addresses, numbers and paths that differ between runs."""
     signature = " ".join(_VOLATILE.sub("", hit.facts.pop("signature", "")[:400]).split()).strip(" .:!")
     if any(map(str.isalpha, signature)):
         hit.facts["signature"] = signature
@@ -129,7 +129,7 @@ def sign_the_crash(hit: Hit, paste: ParsedPaste) -> None:
 
 @detector
 def failed_without_a_reason(paste: ParsedPaste) -> Iterator[Hit]:
-    """A build failed and no compiler says why. Tell a log that was not printed from one with no error in it."""
+    """A build failed and no compiler says why. `log` says whether it was not printed, empty or only warnings."""
     if not paste.build_failed or paste.kernel_errors or paste.log_lines:
         return
     statuses = [status for status in paste.statuses if status.code in BUILD_FAILURES]
