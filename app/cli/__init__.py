@@ -64,7 +64,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = args.run(args)
         sys.stdout.flush()
     except (CommandError, SettingsError) as error:
-        print(f"cltriage {args.command}: {error}", file=sys.stderr)
+        from app.classifiers.text.printable import printable
+
+        print(printable(f"cltriage {args.command}: {error}", "?"), file=sys.stderr)
         return 2
     except BrokenPipeError:
         # The reader left, as `| head` does. Without this, Python fails again when it flushes at exit.

@@ -1,12 +1,11 @@
 """`cltriage diagnose`: no server, no database."""
 
 import argparse
-import codecs
 import io
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from app.classifiers import (
@@ -19,6 +18,7 @@ from app.classifiers import (
     diagnose,
     load_catalog,
 )
+from app.classifiers.text.decode import decode_lines
 from app.cli.diagnosis_text import render
 from app.cli.errors import CommandError
 from app.cli.terminal import write
@@ -98,7 +98,7 @@ def _read_together(names: list[str]) -> str:
 
 
 def _answer_lines(stream: io.BufferedReader, diagnose_text: Callable[[str], Diagnosis]) -> None:
-    for line in _lines(stream):
+    for line in decode_lines(stream, _MAX_JSON_LINE):
         try:
             answer = diagnose_text(_text_of(line)).to_dict()
         except ValueError as error:
@@ -106,20 +106,9 @@ def _answer_lines(stream: io.BufferedReader, diagnose_text: Callable[[str], Diag
         write(json.dumps(answer))
 
 
-def _lines(stream: io.BufferedReader) -> Iterator[str | None]:
-    """Each line as soon as it is whole, or None for one past the limit. PowerShell writes these in UTF-16."""
-    wide = stream.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    reader = io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig", errors="replace")
-    while line := reader.readline(_MAX_JSON_LINE):
-        whole = len(line) < _MAX_JSON_LINE
-        yield line if whole else None
-        while not whole and line and not line.endswith("\n"):
-            line = reader.readline(_MAX_JSON_LINE)
-
-
-def _text_of(line: str | None) -> str:
-    if line is None:
-        raise ValueError(f"The line is too long: a paste may have {MAX_TEXT_BYTES // 2**20} MiB.")
+def _text_of(line: str | InputError) -> str:
+    if isinstance(line, InputError):
+        raise line
     try:
         request = json.loads(line)
     except (ValueError, RecursionError) as error:

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from app.classifiers import CatalogError
+from app.classifiers.text.printable import printable
 from app.http.settings import HttpSettings
 from app.server.logs import LogSettings
 from app.services import bot
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     for check in _checks():
         checks.append(check)
         if not args.json:
-            detail = "".join(char if char.isprintable() else " " for char in check.detail)
+            detail = " ".join(printable(check.detail).split())
             print(f"{'ok' if check.ok else 'FAIL':5}{check.name:10} {detail}", flush=True)
     if args.json:
         print(json.dumps([asdict(check) for check in checks], indent=2))

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from app.classifiers import load_catalog
+from app.classifiers.text.printable import printable
 from app.cli.errors import CommandError
 from app.settings import from_env
 from app.trackers import payloads
-from app.trackers.comment.markup import printable
 from app.trackers.errors import BadEvent, Gone
 from app.trackers.github import events
 from app.trackers.github.action import Action, Result

@@ -1,7 +1,6 @@
 """`cltriage import`: a folder of logs, JSON Lines or an export."""
 
 import argparse
-import codecs
 import gzip
 import io
 import itertools
@@ -17,6 +16,8 @@ from typing import IO
 
 from tqdm import tqdm
 
+from app.classifiers.text.decode import InputError, decode_lines
+from app.classifiers.text.printable import printable
 from app.cli.errors import CommandError
 from app.services.access import Caller
 from app.services.admin import export, import_logs
@@ -27,6 +28,7 @@ from app.services.reports.inputs import Submission
 Entry = tuple[str, str | None, Callable[[], Submission]]
 """Where a report comes from, its file's name if it is a file, and how to read it."""
 _UNREADABLE = (OSError, EOFError, zlib.error)
+_MAX_LINE = 128 * 1024 * 1024  # One line of an export may hold a whole report, escaped.
 _JSON_LINES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 
 
@@ -75,8 +77,7 @@ def _import(ctx: Context, args: argparse.Namespace, name: str, tally: Counter[st
                 )
         return
     with ExitStack() as stack:
-        text = _as_text(sys.stdin.buffer if name == "-" else stack.enter_context(path.open("rb")))
-        lines = _lines(text)
+        lines = _lines(sys.stdin.buffer if name == "-" else stack.enter_context(path.open("rb")))
         head = _head(lines)
         first = head[-1].lstrip() if head else ""
         if export.is_header(first):
@@ -88,25 +89,19 @@ def _import(ctx: Context, args: argparse.Namespace, name: str, tally: Counter[st
             _add(ctx, args, (name, path.name, partial(import_logs.from_file, path)), tally)
 
 
-def _as_text(stream: IO[bytes]) -> IO[str]:
-    """Unpacked if it is gzip; UTF-8, or the UTF-16 that PowerShell's `>` writes."""
+def _lines(stream: IO[bytes]) -> Iterator[str]:
+    """The lines, unpacked if they are gzip. One that is no text stands as U+FFFD, which no reader takes for JSON."""
     buffered = io.BufferedReader(stream)  # type: ignore[type-var]
     if buffered.peek(2).startswith(b"\x1f\x8b"):
-        return _as_text(gzip.GzipFile(fileobj=buffered))  # type: ignore[arg-type]
-    wide = buffered.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return io.TextIOWrapper(buffered, "utf-16" if wide else "utf-8-sig", "replace")
-
-
-def _lines(text: IO[str]) -> Iterator[str]:
-    """One line of an export may hold a whole report, escaped."""
-    return iter(partial(text.readline, 128 * 1024 * 1024), "")
+        return _lines(gzip.GzipFile(fileobj=buffered))  # type: ignore[arg-type]
+    return ("\ufffd" if isinstance(line, InputError) else line for line in decode_lines(buffered, _MAX_LINE))
 
 
 def _first_line(file: Path) -> str:
     """The first that is not blank. Why a file cannot be read is told when it is imported."""
     try:
         with file.open("rb") as stream:
-            return "".join(_head(_lines(_as_text(stream)))).lstrip()
+            return "".join(_head(_lines(stream))).lstrip()
     except _UNREADABLE:
         return ""
 
@@ -141,7 +136,7 @@ def _add(ctx: Context, args: argparse.Namespace, entry: Entry, tally: Counter[st
 
 def _refuse(place: str, reason: str, tally: Counter[str]) -> None:
     tally["refused"] += 1
-    tqdm.write("".join(char if char.isprintable() else "?" for char in f"{place}: {reason}"), file=sys.stderr)
+    tqdm.write(printable(f"{place}: {reason}", "?"), file=sys.stderr)
 
 
 def _restore(ctx: Context, args: argparse.Namespace, lines: Iterable[str], tally: Counter[str]) -> None:

@@ -80,7 +80,7 @@ def test_finding_nothing_is_no_error():
 
 
 def test_a_logs_escape_codes_do_not_reach_the_terminal():
-    done = run(given=b"<kernel>:1:1: error: expected \x1bc\x9b2J\x07 here")
+    done = run(given="<kernel>:1:1: error: expected \x1bc\x9b2J\x07 here".encode())
     assert b"expected" in done.stdout and not {0x1B, 0x07} & set(done.stdout)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from app.classifiers import decode
 from app.settings import SettingsError
 
 _KINDS = {"prefix": str, "library": str, "id": str, "environment": dict, "readable": list}
@@ -34,7 +35,7 @@ def config_files(chosen: Path | None) -> list[Path]:
 def read_config(path: Path) -> list[Installation]:
     """The drivers that a file adds. Raises SettingsError, naming the file and the field."""
     try:
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        data = tomllib.loads(decode(path.read_bytes(), what="file"))
     except (OSError, ValueError) as error:
         raise SettingsError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
     entries = data.pop("driver", [])

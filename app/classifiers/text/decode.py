@@ -12,10 +12,8 @@ MAX_KERNEL_BYTES = 2 * 1024 * 1024
 Problem = Literal["empty", "binary", "too-large"]
 
 _SAMPLE = 16 * 1024
-_ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
-    *("cp1252", "cp1251", "cp866", "cp1250", "cp850", "cp932", "gb18030", "cp949", "cp950"),
-]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_NARROW = ["ascii", "utf_8", "cp1252", "cp1251", "cp866", "cp850", "cp932", "gb18030", "cp949", "cp950"]
 # Control characters that no terminal program prints. Bell, backspace, white space and escape are ordinary.
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
@@ -72,7 +70,7 @@ def decode_file(data: bytes, *, limit: int | None = None, what: str = "paste") -
     if data.startswith(b"\x1f\x8b"):
         data = _gunzip(data, limit, what)
     _refuse_known_formats(data, what)
-    match = _detect(data)
+    match = _detect(data, _NARROW + _WIDE)
     if match is None:
         raise _binary(what)
     return TextFile(_made_safe(str(match), what), match.encoding, match.bom)
@@ -83,8 +81,8 @@ def decode_lines(stream: io.BufferedReader, limit: int) -> Iterator[str | InputE
 
     A line end is more than one byte in UTF-16 and UTF-32, so the stream's first bytes decide how lines are split.
     """
-    start = _detect(stream.peek(4)[:4])
-    wide = start.encoding if start and start.bom and start.encoding.startswith(("utf_16", "utf_32")) else None
+    start = _detect(stream.peek(4)[:4], _WIDE)
+    wide = start.encoding if start and start.bom else None
     reader = io.TextIOWrapper(stream, wide or "latin-1", "replace")
     while line := reader.readline(limit):
         if len(line) == limit:
@@ -94,13 +92,13 @@ def decode_lines(stream: io.BufferedReader, limit: int) -> Iterator[str | InputE
         elif wide:
             yield line
         else:
-            match = _detect(line.encode("latin-1"))
+            match = _detect(line.encode("latin-1"), _NARROW)
             yield _binary("line") if match is None else str(match)
 
 
-def _detect(data: bytes) -> CharsetMatch | None:
+def _detect(data: bytes, encodings: list[str]) -> CharsetMatch | None:
     # A log may quote a `charset=` or `coding:` line, which says nothing about the log itself.
-    return from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    return from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False).best()
 
 
 def check_text(text: str, *, limit: int | None = None, what: str = "paste") -> str:

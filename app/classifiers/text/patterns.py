@@ -111,13 +111,13 @@ class Sieve(Generic[T]):
 
     def __init__(self, items: Iterable[tuple[Pattern, T]]) -> None:
         self._items: list[T] = []
-        owners: dict[str, list[int]] = {}
+        users: dict[str, list[int]] = {}
         for pattern, item in items:
             for literal in pattern.literals:
-                owners.setdefault(literal, []).append(len(self._items))
+                users.setdefault(literal, []).append(len(self._items))
             self._items.append(item)
-        self.literals = list(owners)
-        self._owners = list(owners.values())
+        self.literals = list(users)
+        self._items_by_literal = list(users.values())
         self._find = AhoCorasick(self.literals).find_matches_as_indexes
 
     def candidates(self, text: str) -> list[T]:
@@ -125,4 +125,5 @@ class Sieve(Generic[T]):
         found = self._find(text.lower(), overlapping=True)
         if not found:
             return []
-        return [self._items[index] for index in sorted({i for literal, _, _ in found for i in self._owners[literal]})]
+        indexes = {index for literal, _, _ in found for index in self._items_by_literal[literal]}
+        return [self._items[index] for index in sorted(indexes)]

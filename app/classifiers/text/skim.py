@@ -1,7 +1,7 @@
-"""Pass over the stretches of a long log that only repeat themselves, such as a build's progress.
+"""Skip the stretches of a long log that only repeat themselves, such as a build's progress.
 
-The text is judged in blocks. One is read if it has a word of trouble, if it has one of the rules' own words that few
-blocks before it had, or if it lies beside such a block. So a failure is read with its surroundings wherever it stands.
+The text is split into blocks. One is read if it has an error word, if it has a rule's keyword that few earlier blocks
+had, or if it is next to such a block. So a failure is read with its context wherever it is.
 """
 
 from collections import Counter
@@ -15,16 +15,16 @@ LONG = 256 * 1024
 """A shorter text is read whole."""
 
 _BLOCK = 4096
-_TIMES_NEW = 3
-"""In so many blocks a rule's word is still news."""
-_TROUBLE = frozenset(
+_KEYWORD_REPEATS = 3
+"""A block is read if it has a rule's keyword that fewer than this many earlier blocks had."""
+_ERROR_WORDS = frozenset(
     """error|err:|err=|err |fail|fatal|panic|abort|assert|exception|crash|segmentation| fault|denied|invalid|illegal
     |cannot|can't|couldn|unable| not | no |\nno |unsupported|unavailable|undefined|unresolved|unknown|missing|out of
     |timed out|timeout|returned|status|killed|_not_|clbuild|clcreate|clenqueue|clfinish|clget|clset| cl_|(cl_
     |platform name|number of platforms|device name|device type| max |device #""".replace("\n    ", "").split("|")
 )
 _FLAGS = ("-werror", "-wno-error", "-wfatal")
-"""These stand in every command that a verbose build prints."""
+"""A verbose build prints these in every command, so they are no sign of an error."""
 
 
 def worth_reading(text: str, words: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -34,7 +34,7 @@ def worth_reading(text: str, words: Iterable[str]) -> Iterator[tuple[int, str]]:
     read = {0, len(blocks) - 1}
     for number, block in enumerate(blocks):
         found = set(find(_without_flags(block.lower()), overlapping=True))
-        if not _TROUBLE.isdisjoint(found) or any(seen[word] < _TIMES_NEW for word in found):
+        if not _ERROR_WORDS.isdisjoint(found) or any(seen[word] < _KEYWORD_REPEATS for word in found):
             read |= {number - 1, number, number + 1}
             seen.update(found)
     before = 0
@@ -62,4 +62,4 @@ def _without_flags(block: str) -> str:
 
 @lru_cache(maxsize=4)
 def _finder(words: frozenset[str]) -> AhoCorasick:
-    return AhoCorasick(sorted(words | _TROUBLE), implementation=Implementation.DFA, store_patterns=True)
+    return AhoCorasick(sorted(words | _ERROR_WORDS), implementation=Implementation.DFA, store_patterns=True)

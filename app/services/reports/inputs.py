@@ -1,6 +1,5 @@
 """What callers send, and the checks that make it fit to store."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -8,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, check_text, redact
+from app.classifiers.text.printable import printable
 from app.services.errors import Invalid, TooLarge
 from app.store.types import storable
 from worker.plan.headers import check_headers
@@ -17,8 +17,6 @@ MAX_PROJECT = 200
 MAX_URL = 2000
 MAX_OPTIONS = 32_000
 MAX_NOTE = 10_000
-# Control characters and those that reverse the direction of text.
-_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +113,7 @@ def patterns(given: Patterns | None) -> dict[str, Any] | None:
 
 def line(text: str | None, field: str, limit: int) -> str | None:
     """One printable line, or None if it is blank."""
-    return " ".join(_UNPRINTABLE.sub(" ", _limited(text, limit, field)).split()) or None
+    return " ".join(printable(_limited(text, limit, field), " ").split()) or None
 
 
 def redacted_line(text: str | None, field: str, limit: int) -> str | None:
@@ -126,7 +124,7 @@ def redacted_line(text: str | None, field: str, limit: int) -> str | None:
 
 def prose(text: str | None, field: str) -> str | None:
     """Printable paragraphs, or None if they are blank."""
-    return _UNPRINTABLE.sub("", _limited(text, MAX_NOTE, field)).strip() or None
+    return printable(_limited(text, MAX_NOTE, field)).strip() or None
 
 
 def url(text: str | None, field: str = "url") -> str | None:

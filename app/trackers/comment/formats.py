@@ -8,12 +8,15 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 from urllib.parse import quote
 
-from app.trackers.comment.markup import Block, Bullets, Folded, Footer, Listing, Paragraph, Span, printable
+from app.classifiers.text.printable import printable
+from app.trackers.comment.markup import Block, Bullets, Folded, Footer, Listing, Paragraph, Span
 
 Format = Literal["markdown", "jira", "text"]
 
 MAX_BYTES = 30_000
 """Below the smallest limit of any tracker: Jira's 32,767 characters."""
+# GitHub's parser stops counting long runs of backticks, and then no fence is longer than what it encloses.
+_LONG_RUN = re.compile(r"`{21,}")
 
 
 def render(blocks: Sequence[Block], format: Format) -> str:
@@ -30,11 +33,15 @@ def render(blocks: Sequence[Block], format: Format) -> str:
 def _tidy(spans: Iterable[Span]) -> list[Span]:
     """Spans on one line, with neighbours of a kind joined: two code spans that touch would read as one delimiter."""
     return [
-        Span(re.sub(r"\s+", " ", printable("".join(span.text for span in run))), code, url)
+        Span(re.sub(r"\s+", " ", _safe("".join(span.text for span in run))), code, url)
         for (code, url), run in itertools.groupby(
             (span for span in spans if printable(span.text)), lambda span: (span.code, span.url)
         )
     ]
+
+
+def _safe(text: str) -> str:
+    return _LONG_RUN.sub("`" * 20 + "…", printable(text))
 
 
 def _address(url: str) -> str:
@@ -56,7 +63,7 @@ class _Plain:
             case Bullets(items):
                 return "\n".join(self.bullet + self.line(item) for item in items)
             case Listing(text, language):
-                return self.listing(printable(text).strip("\n"), language)
+                return self.listing(_safe(text).strip("\n"), language)
             case Folded(blocks):
                 return self.folded("\n\n".join(map(self.block, blocks)))
             case Footer(spans):

@@ -6,13 +6,6 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-# Terminal escapes, control characters, direction overrides and lone surrogates.
-_UNSAFE = re.compile(
-    r"\x1b\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
-)
-# GitHub's parser stops counting long runs of backticks, and then no fence is longer than what it encloses.
-_LONG_RUN = re.compile(r"`{21,}")
-
 
 @dataclass(frozen=True)
 class Span:
@@ -61,11 +54,6 @@ class Footer:
 
 
 Block = Paragraph | Bullets | Listing | Folded | Footer
-
-
-def printable(text: str) -> str:
-    """`text` without what would act on a terminal, a parser or the reading order."""
-    return _LONG_RUN.sub("`" * 20 + "…", _UNSAFE.sub("", text))
 
 
 def clip(text: str, limit: int) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import jwt
 from gidgethub import apps, sansio
 
+from app.classifiers import decode
 from app.trackers.errors import NotFound, TrackerError
 from app.trackers.model import IssueRef
 from app.trackers.settings import TrackerSettings
@@ -98,7 +99,7 @@ class Api:
     def _jwt(self) -> str:
         key, file = self._settings.github_app_key or "", self._settings.github_app_key_file
         try:
-            pem = file.read_text("utf-8-sig") if file and not key else key.replace("\\n", "\n")
+            pem = decode(file.read_bytes(), what="file") if file and not key else key.replace("\\n", "\n")
             return apps.get_jwt(app_id=self._settings.github_app_id or "", private_key=pem)
         except OSError as error:
             raise TrackerError(f"CLTRIAGE_GITHUB_APP_KEY_FILE cannot be read: {error.strerror}.") from None

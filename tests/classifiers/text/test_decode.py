@@ -69,7 +69,7 @@ def test_utf16_that_was_cut_short_is_refused_with_the_cause():
     [("utf-8", "utf_8", False), ("utf-8-sig", "utf_8", True), ("utf-16", "utf_16", True), ("cp1252", "cp1252", False)],
 )
 def test_a_file_says_how_it_was_saved(saved_as, encoding, bom):
-    text = "// Größe des Puffers\r\nkernel void k(global int *a) { a[0] = 1; }\r\n"
+    text = "// La mémoire à côté, où ça déborde\r\nkernel void k(global int *a) { a[0] = 1; }\r\n"
     assert decode_file(text.encode(saved_as)) == (text, encoding, bom)
 
 

@@ -13,7 +13,7 @@ _LONGEST_LINE = 20_000
 _LONGEST_GAP = 120
 """Lines between two properties that we read. More than this is something else, pasted in between."""
 
-_TROUBLE = re.compile(
+_ERROR_WORDS = re.compile(
     r"(?i)error(?! correction)|fail|warning|cannot|can't|unable|denied|abort|\bfault|no such|not found"
 )
 # What a healthy machine prints too: a query that an older device refuses, and the tries without a platform.
@@ -69,11 +69,11 @@ def _extends(dump: Dump, first: Dump) -> bool:
 def _ordinary_lines(lines: list[str], properties: list[Property]) -> Iterator[int]:
     known = sorted({item.at for item in properties})
     indented = any(item.indent for item in properties)
-    yield from (at for at in known if _is_calm(lines[at]))
+    yield from (at for at in known if _shows_no_error(lines[at]))
     for before, after in pairwise(known):
         yield from _between(lines, range(before + 1, after), indented)
     for at in range(known[-1] + 1, min(known[-1] + _LONGEST_GAP, len(lines))):
-        if lines[at].strip() and not (_TWO_COLUMNS.match(lines[at]) and _is_calm(lines[at])):
+        if lines[at].strip() and not (_TWO_COLUMNS.match(lines[at]) and _shows_no_error(lines[at])):
             return
         yield at
 
@@ -88,10 +88,10 @@ def _between(lines: list[str], span: range, indented: bool) -> Iterator[int]:
         elif "BUILD_LOG" in line or "error:" in line or "warning:" in line:
             in_log = True
         shaped = _TWO_COLUMNS.match(line) or (line[:1].isspace() if indented else not line.endswith(("!", ".")))
-        if shaped and not in_log and _is_calm(line):
+        if shaped and not in_log and _shows_no_error(line):
             yield at
 
 
-def _is_calm(line: str) -> bool:
+def _shows_no_error(line: str) -> bool:
     start = line[:_LONGEST_LINE]
-    return not _TROUBLE.search(start) or bool(_HARMLESS.search(start))
+    return not _ERROR_WORDS.search(start) or bool(_HARMLESS.search(start))

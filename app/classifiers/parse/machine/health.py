@@ -20,7 +20,7 @@ _WHY_EMPTY = {
 
 def notes(system: System) -> list[str]:
     """Every note that applies, without repeats."""
-    checks = (_empty_platforms, _old_hardware, _rocm, _duplicates, _only_poor_choices, _device_limits)
+    checks = (_empty_platforms, _old_hardware, _rocm, _duplicates, _limited_drivers, _device_limits)
     return list(dict.fromkeys(note for check in checks for note in check(system)))
 
 
@@ -72,7 +72,7 @@ def _duplicates(system: System) -> Iterator[str]:
             )
 
 
-def _only_poor_choices(system: System) -> Iterator[str]:
+def _limited_drivers(system: System) -> Iterator[str]:
     devices = system.devices
     if devices and all(map(is_cpu, devices)):
         yield "Only the CPU is available to OpenCL. If this machine has a GPU, its OpenCL driver is not set up."
