@@ -45,7 +45,7 @@ class Database:
         self.dialect = engine.dialect.name
         self._timeout = timeout
         # Threads queue here, since SQLite's own waiting polls with growing sleeps.
-        self._turn = threading.Lock()
+        self._write_lock = threading.Lock()
 
     @classmethod
     def open(cls, url: str, *, timeout: float = 10) -> "Database":
@@ -93,7 +93,7 @@ class Database:
     def write(self) -> Iterator[Connection]:
         """A transaction that holds the write lock from its start and commits unless its body raises. Never nest it."""
         callbacks: list[Callable[[], object]] = []
-        if not self._turn.acquire(timeout=self._timeout):
+        if not self._write_lock.acquire(timeout=self._timeout):
             raise Unavailable(_LOCKED)
         try:
             with self.read() as connection:
@@ -102,7 +102,7 @@ class Database:
                 yield connection
                 connection.commit()
         finally:
-            self._turn.release()
+            self._write_lock.release()
         for callback in callbacks:
             callback()
 

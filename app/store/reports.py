@@ -69,7 +69,7 @@ def save_contents(connection: Connection, report_id: str, **changes: Any) -> Non
 
 
 def delete(connection: Connection, report_id: str) -> None:
-    """Delete a report and, by cascade, all that hangs on it."""
+    """Delete a report and, by cascade, the rows that refer to it."""
     connection.execute(reports.delete().where(reports.c.id == report_id))
 
 
@@ -105,17 +105,17 @@ def of_issue(
     return [ReportRecord(*row) for row in connection.execute(query)]
 
 
-def housed(connection: Connection, issue_id: int, home_ids: Collection[int]) -> Iterator[ReportRecord]:
+def of_members(connection: Connection, issue_id: int, home_ids: Collection[int]) -> Iterator[ReportRecord]:
     """All the reports that an issue shows for some of its members."""
-    return (ReportRecord(*row) for row in connection.execute(_SELECT.where(*_housed(issue_id, home_ids))))
+    return (ReportRecord(*row) for row in connection.execute(_SELECT.where(*_of_members(issue_id, home_ids))))
 
 
 def show_under(connection: Connection, issue_id: int, home_ids: Collection[int], new_issue_id: int) -> None:
     """Have another issue show those reports."""
-    connection.execute(reports.update().where(*_housed(issue_id, home_ids)).values(issue_id=new_issue_id))
+    connection.execute(reports.update().where(*_of_members(issue_id, home_ids)).values(issue_id=new_issue_id))
 
 
-def _housed(issue_id: int, home_ids: Collection[int]) -> tuple[ColumnElement[bool], ...]:
+def _of_members(issue_id: int, home_ids: Collection[int]) -> tuple[ColumnElement[bool], ...]:
     return reports.c.issue_id == issue_id, reports.c.home_id.in_(home_ids)
 
 

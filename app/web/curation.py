@@ -9,9 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from app.http.dependencies import Ctx, Posted, Who
 from app.services.access import Caller, require_maintainer
 from app.services.context import Context
-from app.services.curation import decisions
-from app.services.curation import merge as merging
-from app.services.curation import undo as undoing
+from app.services.curation import decisions, merge, undo
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.issues import remedies
 from app.services.issues.views import IssueView
@@ -90,19 +88,19 @@ def reopen(sent: Sent) -> Response:
 
 
 @router.post("/merge")
-def merge(sent: Sent) -> Response:
+def merge_issue(sent: Sent) -> Response:
     return sent.make(f"Merged #{sent.number} into this issue.", _merge_into_named, sent.form.get("into"))
 
 
 @router.post("/split")
 def split(sent: Sent) -> Response:
     message = f"This issue is new, split from #{sent.number}."
-    return sent.make(message, merging.split, sent.form.all("report"), newcomers=sent.form.get("newcomers") or "stay")
+    return sent.make(message, merge.split, sent.form.all("report"), newcomers=sent.form.get("newcomers") or "stay")
 
 
 @router.post("/history/{event_id}/undo")
-def undo(sent: Sent, event_id: int) -> Response:
-    return sent.make("Undone.", undoing.undo, event_id)
+def undo_event(sent: Sent, event_id: int) -> Response:
+    return sent.make("Undone.", undo.undo, event_id)
 
 
 @router.post("/remedies")
@@ -124,4 +122,4 @@ def remove_remedy(sent: Sent, key: str) -> Response:
 
 def _merge_into_named(ctx: Context, caller: Caller, number: int, name: str) -> IssueView:
     require_maintainer(caller)
-    return merging.merge(ctx, caller, number, issue_named(name))
+    return merge.merge(ctx, caller, number, issue_named(name))

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from markupsafe import Markup, escape
 
-from app.services import writing
+from app.trackers.posts.fences import pieces
 from worker.model import Reproduction
 
 _CODE = re.compile(r"`([^`\n]+)`")
@@ -31,8 +31,8 @@ def prose(text: str) -> Markup:
 def written(text: str) -> Markup:
     """A maintainer's prose, in which fenced blocks are code and addresses are links. Never for a stranger's."""
     return Markup("").join(
-        Markup("<pre><code>{}</code></pre>").format(piece) if is_code else _paragraphs(piece, _linked)
-        for piece, is_code in writing.pieces(text)
+        Markup("<pre><code>{}</code></pre>").format(piece.text) if piece.fenced else _paragraphs(piece.text, _linked)
+        for piece in pieces(text, keep_comments=True)
     )
 
 

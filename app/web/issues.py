@@ -14,8 +14,8 @@ from app.services import catalog
 from app.services.access import Caller
 from app.services.context import Context
 from app.services.errors import Invalid
-from app.services.issues import export as markdown
 from app.services.issues import feedback, queries
+from app.services.issues.export import issue_as_markdown
 from app.services.issues.queries import Page
 from app.web.rendering import download, render, see
 
@@ -64,12 +64,12 @@ def show(request: Request, ctx: Ctx, caller: Who, number: IssueId, cursor: str |
 @router.get("/{issue_id}/export")
 def export(request: Request, ctx: Ctx, caller: Who, number: IssueId) -> Response:
     issue = queries.get(ctx, caller, number).issue
-    return render(request, "issues/export.html", issue=issue, text=markdown.issue_as_markdown(ctx, caller, number))
+    return render(request, "issues/export.html", issue=issue, text=issue_as_markdown(ctx, caller, number))
 
 
 @router.get("/{issue_id}/export.md")
 def export_file(ctx: Ctx, caller: Who, number: IssueId) -> Response:
-    return download(f"issue-{number}.md", markdown.issue_as_markdown(ctx, caller, number))
+    return download(f"issue-{number}.md", issue_as_markdown(ctx, caller, number))
 
 
 @router.post("/{issue_id}/worked")

@@ -12,7 +12,7 @@ from app.classifiers import diagnose
 from app.classifiers.fingerprint import fingerprint
 from app.services.access import Caller
 from app.services.admin import backup
-from app.services.admin import export as archive
+from app.services.admin.export import export
 from app.services.context import open_context
 from app.services.settings import Settings
 from app.store import dump
@@ -84,12 +84,12 @@ def _stored_data(folder):
     backup.back_up(Settings(data_dir=folder), copy)
     _check_filled(copy)
     with open_context(environment(folder)) as ctx:
-        export = "".join(archive.export(ctx, Caller.operator()))
+        exported = "".join(export(ctx, Caller.operator()))
         site["replies"] = _replies(filling.User(client_of(ctx), site["keys"]["maintainer"]), site["reports"])
     return {
         "sqlite.db": copy.read_bytes(),
         "postgresql.sql": _pg_dump(copy).encode(),
-        "export.jsonl": export.encode(),
+        "export.jsonl": exported.encode(),
         "site.json": json.dumps(site, indent=1).encode(),
     }
 

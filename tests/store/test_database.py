@@ -12,9 +12,8 @@ from app.services.admin import health
 from app.services.context import open_context
 from app.services.errors import Unavailable
 from app.settings import SettingsError
-from app.store import database as store
 from app.store import dump, migrate, site
-from app.store.database import after_commit
+from app.store.database import _BEGIN_WRITE, after_commit
 from app.store.schema import core
 from tests.support.postgres import free_port
 
@@ -171,7 +170,7 @@ def test_a_failed_migration_leaves_nothing_behind(tmp_path):
 
 def test_a_frozen_writer_loses_postgresqls_lock(postgres_url, make_ctx, monkeypatch):
     other, frozen = (make_ctx(database_url=postgres_url).database for _ in range(2))
-    monkeypatch.setitem(store._BEGIN_WRITE, "postgresql", store._BEGIN_WRITE["postgresql"].replace("2min", "300ms"))
+    monkeypatch.setitem(_BEGIN_WRITE, "postgresql", _BEGIN_WRITE["postgresql"].replace("2min", "300ms"))
     with pytest.raises(Unavailable, match="cannot be reached"), frozen.write():
         monkeypatch.undo()
         with other.write() as connection:

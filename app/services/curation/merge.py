@@ -17,7 +17,7 @@ from app.store.records import IssueRecord, ReportRecord
 
 NEWCOMERS = ("stay", "follow")
 MAX_SPLIT = 1000
-_ACROSS = "Private reports are grouped only within their own repository, and never with public ones."
+_ACROSS = "Private reports are grouped only within treceiver own repository, and never with public ones."
 
 
 def merge(ctx: Context, caller: Caller, issue_id: int, into_id: int) -> IssueView:
@@ -38,7 +38,7 @@ def merge(ctx: Context, caller: Caller, issue_id: int, into_id: int) -> IssueVie
 def split(
     ctx: Context, caller: Caller, issue_id: int, report_ids: Collection[str], *, newcomers: str = "stay"
 ) -> IssueView:
-    """Pin some reports in a new issue. Future reports with their fingerprints "stay" in the old one or "follow"."""
+    """Pin some reports in a new issue. Future reports with treceiver fingerprints "stay" in the old one or "follow"."""
     require_maintainer(caller)
     if newcomers not in NEWCOMERS:
         raise Invalid(f"Newcomers must {' or '.join(NEWCOMERS)}.", "newcomers")
@@ -96,21 +96,21 @@ def absorb(ctx: Context, connection: Connection, source: IssueRecord, target: Is
     _transfer(connection, members, source.id, target.id, counts.of_issue(connection, source.id))
     issues.update(connection, source, merged_into=target.id)
     issues.update(connection, target, advised=target.advised or source.advised)
-    index.replenish(ctx, connection, target.id)
+    index.refill_samples(ctx, connection, target.id)
 
 
-def release(ctx: Context, connection: Connection, source: IssueRecord) -> None:
+def detach(ctx: Context, connection: Connection, source: IssueRecord) -> None:
     """Take a merged issue out again, with the issues merged into it and the reports that came to them meanwhile."""
     members = issues.members(connection, source.root_id)
     leaving = [source.id]
     for member_id in leaving:
         leaving += [member.id for member in members if member.merged_into == member_id]
-    facets = counts.tally(reports.housed(connection, source.root_id, leaving))
+    facets = counts.tally(reports.of_members(connection, source.root_id, leaving))
     _transfer(connection, leaving, source.root_id, source.id, facets)
     issues.update(connection, source, merged_into=None)
     for member in members:
         issues.drop_stray_samples(connection, member.id)
-        index.replenish(ctx, connection, member.id)
+        index.refill_samples(ctx, connection, member.id)
 
 
 def _transfer(
@@ -118,8 +118,8 @@ def _transfer(
 ) -> None:
     reports.show_under(connection, old_root, members, new_root)
     issues.set_root(connection, members, new_root)
-    grouping.shift(connection, old_root, {facet: -number for facet, number in facets.items()})
-    grouping.shift(connection, new_root, facets)
+    grouping.add_counts(connection, old_root, {facet: -number for facet, number in facets.items()})
+    grouping.add_counts(connection, new_root, facets)
 
 
 def _split(
@@ -135,9 +135,9 @@ def _split(
             keys.append([*key, mapped[0]])
             issues.map_key(connection, key, new.id)
     undo = {"home": new.id, "reports": _pin(ctx, connection, chosen, Place(new.id, new)), "keys": keys}
-    heir = new if follow else issue
+    receiver = new if follow else issue
     number = "1 report" if len(chosen) == 1 else f"{len(chosen)} reports"
-    summary = f"Split {number} from #{issue.id} into #{new.id}. New reports like them go to #{heir.id}."
+    summary = f"Split {number} from #{issue.id} into #{new.id}. New reports like them go to #{receiver.id}."
     history.add(connection, issue.id, caller.name, "split", summary, other_id=new.id, undo=undo)
     return issues.own_row(connection, new.id)
 

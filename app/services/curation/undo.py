@@ -1,4 +1,4 @@
-"""Takes back an event in an issue's history."""
+"""Undoes an event in an issue's history."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -31,7 +31,7 @@ def undo(ctx: Context, caller: Caller, issue_id: int, event_id: int) -> IssueVie
             raise NotFound("There is no such event in this issue's history.")
         if event.undone or event.undo is None:
             raise Conflict("This was already undone." if event.undone else "This cannot be undone.")
-        _WAYS_BACK.get(event.kind, _restore_fields)(ctx, connection, event, event.undo)
+        _UNDO_BY_KIND.get(event.kind, _restore_fields)(ctx, connection, event, event.undo)
         history.mark_undone(connection, event.id)
         history.add(connection, event.issue_id, caller.name, "undo", f"Undid: {event.summary}", other_id=event.other_id)
         return issue_view(ctx, issues.root_row(connection, issue_id))
@@ -43,9 +43,9 @@ def _require_latest(connection: Connection, event: EventRecord) -> None:
         raise Conflict("A later change builds on this one. Undo that first.")
 
 
-def _restore_fields(ctx: Context, connection: Connection, event: EventRecord, way: dict[str, Any]) -> None:
+def _restore_fields(ctx: Context, connection: Connection, event: EventRecord, saved: dict[str, Any]) -> None:
     _require_latest(connection, event)
-    before = dict(way["before"])
+    before = dict(saved["before"])
     if before.get("resolved_at"):
         before["resolved_at"] = from_microseconds(before["resolved_at"])
     issue = issues.own_row(connection, event.issue_id)
@@ -53,27 +53,27 @@ def _restore_fields(ctx: Context, connection: Connection, event: EventRecord, wa
     index.describe(ctx, connection, issue)
 
 
-def _restore_remedy(ctx: Context, connection: Connection, event: EventRecord, way: dict[str, Any]) -> None:
+def _restore_remedy(ctx: Context, connection: Connection, event: EventRecord, saved: dict[str, Any]) -> None:
     _require_latest(connection, event)
-    feedback.change_remedy(connection, way["remedy"], **way["before"])
+    feedback.change_remedy(connection, saved["remedy"], **saved["before"])
     index.describe(ctx, connection, issues.own_row(connection, event.issue_id))
 
 
-def _unmerge(ctx: Context, connection: Connection, event: EventRecord, way: dict[str, Any]) -> None:
+def _unmerge(ctx: Context, connection: Connection, event: EventRecord, saved: dict[str, Any]) -> None:
     assert event.other_id
-    merge.release(ctx, connection, issues.own_row(connection, event.other_id))
+    merge.detach(ctx, connection, issues.own_row(connection, event.other_id))
 
 
-def _move_back(ctx: Context, connection: Connection, event: EventRecord, way: dict[str, Any]) -> None:
+def _move_back(ctx: Context, connection: Connection, event: EventRecord, saved: dict[str, Any]) -> None:
     """Return the reports and fingerprints that are still where the event put them."""
-    for scope, fingerprint, home_id in way["keys"]:
+    for scope, fingerprint, home_id in saved["keys"]:
         mapped = issues.by_key(connection, (scope, fingerprint))
-        if mapped and mapped[0] == way["home"]:
+        if mapped and mapped[0] == saved["home"]:
             issues.map_key(connection, (scope, fingerprint), home_id)
     moves = []
-    for report_id, (home_id, pinned, *key) in way["reports"].items():
+    for report_id, (home_id, pinned, *key) in saved["reports"].items():
         old = reports.get(connection, report_id)
-        if old and old.home_id == way["home"]:
+        if old and old.home_id == saved["home"]:
             new = replace(old, pinned=pinned)
             # Its diagnosis may have changed while the pin held it.
             same = pinned or old.key == tuple(key)
@@ -84,16 +84,16 @@ def _move_back(ctx: Context, connection: Connection, event: EventRecord, way: di
     grouping.relocate(ctx, connection, moves)
 
 
-def _unsplit(ctx: Context, connection: Connection, event: EventRecord, way: dict[str, Any]) -> None:
+def _unsplit(ctx: Context, connection: Connection, event: EventRecord, saved: dict[str, Any]) -> None:
     """The new issue's URL, and whatever came to it since, goes to the old one."""
-    new, original = issues.own_row(connection, way["home"]), issues.root_row(connection, event.issue_id)
+    new, original = issues.own_row(connection, saved["home"]), issues.root_row(connection, event.issue_id)
     if new.merged_into or original.id == new.id:
         raise Conflict("One of the two issues has been merged since. Undo that first.")
-    _move_back(ctx, connection, event, way)
+    _move_back(ctx, connection, event, saved)
     merge.absorb(ctx, connection, issues.own_row(connection, new.id), issues.own_row(connection, original.id))
 
 
-_WAYS_BACK: dict[str, Callable[[Context, Connection, EventRecord, dict[str, Any]], None]] = {
+_UNDO_BY_KIND: dict[str, Callable[[Context, Connection, EventRecord, dict[str, Any]], None]] = {
     "merge": _unmerge,
     "split": _unsplit,
     "move": _move_back,

@@ -52,7 +52,7 @@ def _short(value: str | None) -> str | None:
 
 
 def place_for(connection: Connection, report: ReportRecord) -> Place | None:
-    """Where the report's fingerprint leads, to a new issue if need be. Without a fingerprint it stands alone."""
+    """Where the report's fingerprint leads, to a new issue if need be. Without a fingerprint it gets no issue."""
     if report.fingerprint is None:
         return None
     if found := issues.by_key(connection, report.key):
@@ -78,7 +78,7 @@ def admit(ctx: Context, connection: Connection, issue: IssueRecord, report: Repo
     first, last = (min(issue.first_seen, seen), max(issue.last_seen, seen)) if issue.report_count else (seen, seen)
     issues.update(connection, issue, report_count=issue.report_count + 1, first_seen=first, last_seen=last)
     counts.add(connection, issue.id, counts.tally([report]))
-    index.offer(ctx, connection, issue, report)
+    index.consider_sample(ctx, connection, issue, report)
 
 
 def check_regression(connection: Connection, issue: IssueRecord, report: ReportRecord, seen: datetime) -> None:
@@ -91,7 +91,7 @@ def check_regression(connection: Connection, issue: IssueRecord, report: ReportR
 
 
 def relocate(ctx: Context, connection: Connection, moves: list[tuple[ReportRecord, ReportRecord]]) -> None:
-    """Store reports, each given as it was and as it is to be, and mend the issues that they leave and enter."""
+    """Store reports, each given as it was and as it is to be, and update the issues that they leave and enter."""
     described = {issue_id for move in moves for issue_id in _lost_samples(connection, *move)}
     for _, new in moves:
         reports.save(connection, new)
@@ -99,11 +99,11 @@ def relocate(ctx: Context, connection: Connection, moves: list[tuple[ReportRecor
         left, came = ([move[side] for move in moves if move[side].issue_id == issue_id] for side in (0, 1))
         recount(connection, issue_id, left=left, came=came)
     for issue_id in described:
-        index.replenish(ctx, connection, issue_id)
+        index.refill_samples(ctx, connection, issue_id)
     for issue_id in {new.issue_id for _, new in moves if new.issue_id}:
         issue = issues.own_row(connection, issue_id)
         for new in (new for _, new in moves if new.issue_id == issue_id):
-            index.offer(ctx, connection, issue, new)
+            index.consider_sample(ctx, connection, issue, new)
     for old, new in moves:
         if scopes.is_lone(old.scope) and old.scope != new.scope:
             issues.delete_scope(connection, old.scope, old.home_id)
@@ -119,15 +119,15 @@ def _lost_samples(connection: Connection, old: ReportRecord, new: ReportRecord) 
 def regroup(ctx: Context, connection: Connection, old: ReportRecord, new: ReportRecord) -> None:
     """Store a report whose diagnosis has changed, and group it again unless it is pinned.
 
-    Privacy outranks a pin: a report that changes its realm cannot stay.
+    A report that becomes public or private, or moves to another private scope, loses its pin.
     """
     if old.private != new.private or (new.private and old.scope != new.scope):
         new.pinned = False
     if not new.pinned and old.key != new.key:
         assign(new, place_for(connection, new))
     relocate(ctx, connection, [(old, new)])
-    news = (old.issue_id, old.version, old.driver_version) != (new.issue_id, new.version, new.driver_version)
-    if new.issue_id and news:
+    changed = (old.issue_id, old.version, old.driver_version) != (new.issue_id, new.version, new.driver_version)
+    if new.issue_id and changed:
         check_regression(connection, issues.own_row(connection, new.issue_id), new, new.created_at)
 
 
@@ -141,7 +141,7 @@ def remove(ctx: Context, connection: Connection, report: ReportRecord) -> None:
     if report.issue_id:
         recount(connection, report.issue_id, left=[report])
     for issue_id in described:
-        index.replenish(ctx, connection, issue_id)
+        index.refill_samples(ctx, connection, issue_id)
 
 
 def recount(
@@ -150,10 +150,10 @@ def recount(
     """Correct an issue's counters for reports that have already moved."""
     facets = counts.tally(came)
     facets.subtract(counts.tally(left))
-    shift(connection, issue_id, facets)
+    add_counts(connection, issue_id, facets)
 
 
-def shift(connection: Connection, issue_id: int, facets: dict[counts.Facet, int]) -> None:
+def add_counts(connection: Connection, issue_id: int, facets: dict[counts.Facet, int]) -> None:
     """Add signed numbers to an issue's counters, and read its first and last report's times again."""
     issue = issues.own_row(connection, issue_id)
     counts.add(connection, issue_id, facets)

@@ -1,4 +1,4 @@
-"""What an issue says of itself: its title, its family, and the words and terms by which it is found.
+"""An issue's title and family, and the words and terms by which it is found.
 
 All of it is read from a few sample reports and from maintainers' decisions, and is read again when either changes.
 """
@@ -32,15 +32,15 @@ def samples(connection: Connection, issue_id: int, limit: int = 2 * _SAMPLES) ->
     ]
 
 
-def offer(ctx: Context, connection: Connection, issue: IssueRecord, report: ReportRecord) -> None:
-    """Take a newcomer as a sample if it has something to add. Most have not, and then this runs no statement."""
+def consider_sample(ctx: Context, connection: Connection, issue: IssueRecord, report: ReportRecord) -> None:
+    """Make a new report a sample if the issue needs one like it. Usually it does not, and no statement runs."""
     first_trusted = report.trusted and issue.trusted_title is None
     if issue.sample_count == 0 or first_trusted or (report.title and issue.sample_count < _SAMPLES):
         issues.add_sample(connection, issue.id, report.id)
         describe(ctx, connection, issue)
 
 
-def replenish(ctx: Context, connection: Connection, issue_id: int) -> None:
+def refill_samples(ctx: Context, connection: Connection, issue_id: int) -> None:
     """Describe an issue that has lost samples, from the reports that remain."""
     issue = issues.get(connection, issue_id)
     if issue is None:

@@ -17,7 +17,7 @@ _GROUPED_BY_HAND = {"merge", "split", "family"}
 
 
 class Cohort(NamedTuple):
-    """Reports that are in one place for one reason."""
+    """Reports with the same home issue, key and pin."""
 
     home_id: int | None
     key: Key
@@ -26,7 +26,7 @@ class Cohort(NamedTuple):
 
 @dataclass
 class Plan:
-    """What a regroup will do. Reports that are not kept go where their new key leads."""
+    """What a regroup will do. Reports that are not kept go where tinheritor new key leads."""
 
     inherited: dict[Key, int] = field(default_factory=dict)
     """New keys, and the issues that they are to lead to."""
@@ -71,11 +71,11 @@ def _settle(
         return
     # After a split, a key may lead elsewhere than to the reports that have it.
     mapped = issues.by_key(connection, cohort.key) if cohort.key[1] else None
-    heir = mapped[0] if mapped else cohort.home_id
-    if cohort.pinned and not (mapped and heir == cohort.home_id):
+    inheritor = mapped[0] if mapped else cohort.home_id
+    if cohort.pinned and not (mapped and inheritor == cohort.home_id):
         return
     owner = plan.destination(connection, key)
-    if owner is None and heir:
-        plan.inherited[key] = heir
+    if owner is None and inheritor:
+        plan.inherited[key] = inheritor
     elif owner and owner != root_id and succeeds and decided and not history.decisions(connection, owner):
         plan.absorbed[owner] = root_id

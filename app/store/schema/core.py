@@ -56,7 +56,7 @@ issues = Table(
     Column("fixed_in_part", SafeText),
     Column("resolved_at", Timestamp),
     Column("upstream_url", SafeText),
-    Column("advised", Boolean, nullable=False),  # False spares the queries for remedies and votes.
+    Column("advised", Boolean, nullable=False),  # Whether it has remedies or votes; if not, they are not queried.
     Index("issues_by_root", "root_id"),
     Index("issues_by_count", "private", "report_count", "id"),
     Index("issues_by_last_seen", "private", "last_seen", "id"),
@@ -183,7 +183,7 @@ issue_events = Table(
     Column("kind", SafeText, nullable=False),
     Column("summary", SafeText, nullable=False),
     Column("other_id", BigId),  # The second issue of a merge, a split or a move.
-    Column("undo", Json),  # What it takes to go back; null where there is no way back.
+    Column("undo", Json),  # What an undo needs; null if the event cannot be undone.
     Column("undone", Boolean, nullable=False),
     Index("issue_events_by_issue", "issue_id"),
     Index("issue_events_by_other", "other_id"),

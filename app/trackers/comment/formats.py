@@ -9,7 +9,7 @@ from typing import Literal
 from urllib.parse import quote
 
 from app.classifiers.text.printable import printable
-from app.trackers.comment.markup import Block, Bullets, Folded, Footer, Listing, Paragraph, Span
+from app.trackers.comment.markup import Block, Bullets, Folded, Footer, Heading, Listing, Paragraph, Span
 
 Format = Literal["markdown", "jira", "text"]
 
@@ -19,10 +19,10 @@ MAX_BYTES = 30_000
 _LONG_RUN = re.compile(r"`{21,}")
 
 
-def render(blocks: Sequence[Block], format: Format) -> str:
-    """The comment's text. A block that would take it past `MAX_BYTES` is left out whole, never cut open."""
+def render(blocks: Sequence[Block], format: Format, max_bytes: int = MAX_BYTES) -> str:
+    """The comment's text. A block that would take it past `max_bytes` is left out whole, never cut open."""
     writer = {"markdown": _Markdown, "jira": _Jira, "text": _Plain}[format]()
-    kept, room = [], MAX_BYTES
+    kept, room = [], max_bytes
     for text in map(writer.block, blocks):
         if text and (size := len(text.encode()) + 2) <= room:
             kept.append(text)
@@ -56,6 +56,8 @@ class _Plain:
 
     def block(self, block: Block) -> str:
         match block:
+            case Heading(spans, level):
+                return self.heading(self.line(spans), level)
             case Paragraph(spans, lead):
                 parts = [self.bold(self.line(lead)) if lead else "", self.line(spans)]
                 text = " ".join(filter(None, parts))
@@ -76,6 +78,9 @@ class _Plain:
         if span.url:
             return f"{span.text} ({_address(span.url)})"
         return f"`{span.text}`" if span.code else span.text
+
+    def heading(self, text: str, level: int) -> str:
+        return self.bold(text)
 
     def bold(self, text: str) -> str:
         return text
@@ -124,6 +129,9 @@ class _Markdown(_Plain):
         ticks = self._ticks(span.text, 1)
         padding = " " if "`" in span.text else ""
         return f"{ticks}{padding}{span.text}{padding}{ticks}"
+
+    def heading(self, text: str, level: int) -> str:
+        return f"{'#' * level} {text}"
 
     def bold(self, text: str) -> str:
         return f"**{text}**" if text else ""

@@ -17,6 +17,14 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Heading:
+    """A section's title. Level 1 is the whole text's."""
+
+    spans: tuple[Span, ...]
+    level: int = 2
+
+
+@dataclass(frozen=True)
 class Paragraph:
     """A line of spans, after a `lead` in bold."""
 
@@ -36,7 +44,7 @@ class Listing:
     """Lines shown as they are."""
 
     text: str
-    language: Literal["text", "diff"] = "text"
+    language: Literal["text", "diff", "c", "sh"] = "text"
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class Footer:
     spans: tuple[Span, ...]
 
 
-Block = Paragraph | Bullets | Listing | Folded | Footer
+Block = Heading | Paragraph | Bullets | Listing | Folded | Footer
 
 
 def clip(text: str, limit: int) -> str:

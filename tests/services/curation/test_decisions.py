@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 
@@ -8,7 +9,7 @@ from app.services import tokens
 from app.services.access import Caller
 from app.services.admin import export
 from app.services.curation import decisions, merge, review, undo
-from app.services.errors import Conflict, Forbidden, Invalid, NotFound, ServiceError, Unauthenticated
+from app.services.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from app.services.issues import feedback, queries, regressions, regroup, remedies
 from app.services.reports import queries as reports
 from app.services.reports.queries import Amendment, Patterns
@@ -313,30 +314,40 @@ def test_nothing_is_decided_without_the_role(ctx):
 
 
 def random_step(ctx, rng, sent):
-    one, other = (reports.get(ctx, MAINTAINER, rng.choice(sent).id) for _ in range(2))
+    """Take one step, and return its name unless it conflicted with the steps before."""
+    one, other = (reports.get(ctx, MAINTAINER, report.id) for report in rng.sample(sent, 2))
     text = rng.choice([HEALTHY, *(collision(macro, device=f"Radeon {rng.randrange(3)}") for macro in "abcd")])
-    steps = [
-        lambda: sent.append(send(ctx, text, rng.choice([STRANGER, JIRA]), title=rng.choice([None, "t"]))),
-        lambda: sent.append(send(ctx, text, private=rng.random() < 0.3)),
-        lambda: reports.amend(ctx, MAINTAINER, one.id, Amendment(text=text, reproduce=False)),
-        lambda: reports.amend(ctx, MAINTAINER, one.id, Amendment(private=rng.random() < 0.3, reproduce=False)),
-        lambda: merge.mark_duplicate(ctx, MAINTAINER, one.id, other.id),
-    ]
+    private = rng.random() < 0.2
+    steps = {
+        "submit": lambda: sent.append(
+            send(ctx, text, rng.choice([STRANGER, JIRA]), title=rng.choice([None, "t"]), private=private)
+        ),
+        "amend": lambda: reports.amend(ctx, MAINTAINER, one.id, Amendment(text=text, reproduce=False)),
+        "hide": lambda: reports.amend(ctx, MAINTAINER, one.id, Amendment(private=private, reproduce=False)),
+        "move": lambda: merge.mark_duplicate(ctx, MAINTAINER, one.id, other.id),
+    }
     if len(sent) > 6:
-        steps.append(lambda: reports.delete(ctx, MAINTAINER, sent.pop(rng.randrange(len(sent))).id))
+        steps["delete"] = lambda: reports.delete(ctx, MAINTAINER, sent.pop(rng.randrange(len(sent))).id)
     if one.issue and other.issue:
-        events = [event.id for event in page(ctx, one.issue.id).history if event.undoable] or [0]
-        steps += [
-            lambda: merge.merge(ctx, MAINTAINER, one.issue.id, other.issue.id),
-            lambda: merge.split(ctx, MAINTAINER, one.issue.id, [one.id], newcomers=rng.choice(merge.NEWCOMERS)),
-            lambda: undo.undo(ctx, MAINTAINER, one.issue.id, rng.choice(events)),
-        ] * 2
-    with suppress(ServiceError):
-        rng.choice(steps)()
+        steps["merge"] = lambda: merge.merge(ctx, MAINTAINER, one.issue.id, other.issue.id)
+    if one.issue and one.issue.report_count > 1:
+        newcomers = rng.choice(merge.NEWCOMERS)
+        steps["split"] = lambda: merge.split(ctx, MAINTAINER, one.issue.id, [one.id], newcomers=newcomers)
+    if one.issue and (events := [event for event in page(ctx, one.issue.id).history if event.undoable]):
+        event = rng.choice(events)
+        steps[f"undo {event.kind}"] = lambda: undo.undo(ctx, MAINTAINER, one.issue.id, event.id)
+    name = rng.choice(list(steps))
+    with suppress(Conflict):
+        steps[name]()
+        return name
 
 
 def test_counters_and_redirects_survive_any_order_of_decisions(any_ctx):
     rng, sent = random.Random(1), [send(any_ctx, collision(macro)) for macro in "aabbc"]
-    for _ in range(100):
-        random_step(any_ctx, rng, sent)
+    taken = Counter()
+    for _ in range(120):
+        taken[random_step(any_ctx, rng, sent)] += 1
         assert_consistent(any_ctx)
+    undone = [f"undo {kind}" for kind in ("move", "merge", "split")]
+    assert {"submit", "amend", "hide", "delete", "move", "merge", "split", *undone} <= taken.keys()
+    assert taken[None] < 40

@@ -182,16 +182,24 @@ def test_markdown_keeps_users_text_in_code(make_ctx):
     tokens = pytest.importorskip("markdown_it").MarkdownIt().parse(text)
     inline = [child for token in tokens for child in token.children or []]
     prose = "".join(child.content for child in inline if child.type == "text")
-    assert {child.type for child in inline} == {"text", "code_inline"}
+    assert {child.type for child in inline} == {"text", "code_inline", "link_open", "link_close"}
+    assert [child.attrs["href"] for child in inline if child.attrs] == ["https://triage.example.org/issues/1"]
     assert [word for word in ("@", "<", "#", "/close", "example.org/a") if word in prose] == []
     assert [token.content for token in tokens if token.type == "fence"][-1] == "echo ````\n"
-    assert "https://triage.example.org/issues/1" in prose and "@admin" in text and "\x1b" not in text
+    assert "@admin" in text and "\x1b" not in text
 
 
 def test_markdown_keeps_a_maintainers_lines_and_blocks(ctx):
     issue = send(ctx, oddity()).issue
     remedies.add(ctx, MAINTAINER, issue.id, title="Rebuild", detail="Clean it.\r\nThen:\r\n```\r\ncd x\r\nmake\r\n```")
     assert "Clean it.\n\nThen:\n\n```text\ncd x\nmake\n```" in export.issue_as_markdown(ctx, STRANGER, issue.id)
+
+
+def test_markdown_keeps_an_html_comment_in_a_maintainers_text(ctx):
+    issue = send(ctx, oddity()).issue
+    remedies.add(ctx, MAINTAINER, issue.id, title="Edit it", detail="<!--opencl-->\nDelete `<!-- gpu -->` too.")
+    text = export.issue_as_markdown(ctx, STRANGER, issue.id)
+    assert "`<!--opencl-->`\n\nDelete `<!-- gpu -->` too." in text
 
 
 def test_the_catalogue(ctx):
