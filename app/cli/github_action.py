@@ -17,7 +17,7 @@ from app.trackers.github import events
 from app.trackers.github.action import Action, Result
 from app.trackers.github.tracker import GitHub
 from app.trackers.model import Event, IssueRef
-from app.trackers.retry import Patience
+from app.trackers.retry import Retry
 from app.trackers.settings import TrackerSettings
 
 _LONGEST_WAIT = 300
@@ -95,8 +95,8 @@ def _action(github: GitHub, repository: IssueRef) -> Action:
     return action
 
 
-def _patience(settings: TrackerSettings) -> Patience:
-    return Patience(settings.bot_retry_seconds, _LONGEST_WAIT, partial(print, flush=True))
+def _patience(settings: TrackerSettings) -> Retry:
+    return Retry(settings.bot_retry_seconds, _LONGEST_WAIT, partial(print, flush=True))
 
 
 def _summarize(results: Iterable[Result], headline: str) -> None:

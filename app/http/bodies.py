@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from starlette.requests import ClientDisconnect, Request
 
 from app.http.problems import Problem
-from app.http.request_state import visit
+from app.http.request_state import state_of
 
 MIB = 1024 * 1024
 LARGE = MIB
@@ -34,7 +34,7 @@ async def read_body(request: Request, limit: int, *, advice: str = "") -> bytes:
             if max(sent, size) > limit:
                 raise Problem(413, too_large)
             if size > LARGE or _GZIP_FILE in tail + piece:
-                await visit(request).acquire_body_slot()
+                await state_of(request).acquire_body_slot()
             tail = (tail + piece[-2:])[-2:]
             body.write(piece)
     if unzipper and sent:

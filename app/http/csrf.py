@@ -7,7 +7,7 @@ from starlette.requests import Request
 
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.http.request_state import base_url, visit
+from app.http.request_state import base_url, state_of
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
@@ -28,5 +28,5 @@ def refuse_cross_site(request: Request) -> None:
 
 def check_token(request: Request, form: Form) -> None:
     """Refuse a signed-in browser's form that does not hold its session's token."""
-    if not hmac.compare_digest(form.get("csrf").encode(), visit(request).csrf_token.encode()):
+    if not hmac.compare_digest(form.get("csrf").encode(), state_of(request).csrf_token.encode()):
         raise Problem(403, "This form is from before you signed in, or from another site. Reload it and send it again.")

@@ -6,13 +6,13 @@ from fastapi import Depends, Request
 
 from app.http import csrf
 from app.http.forms import Form, read_form
-from app.http.request_state import visit
+from app.http.request_state import state_of
 from app.services.access import Caller
 from app.services.context import Context
 
 
 async def _context(request: Request) -> Context:
-    return visit(request).ctx
+    return state_of(request).ctx
 
 
 async def _form(request: Request) -> Form:
@@ -24,7 +24,7 @@ async def _form(request: Request) -> Form:
 
 async def _caller(request: Request) -> Caller:
     """The caller. A cookie counts for a write only with its CSRF token, so no route can forget to check it."""
-    current = visit(request)
+    current = state_of(request)
     if current.session and request.method not in csrf.SAFE_METHODS:
         csrf.check_token(request, await _form(request))
     return current.caller

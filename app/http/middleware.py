@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.http import csrf, replies, sessions
 from app.http.problems import Problem
 from app.http.ratelimit import RateLimiter, client_key
-from app.http.request_state import SCOPE_KEY, Visit, is_secure
+from app.http.request_state import SCOPE_KEY, RequestState, is_secure
 from app.http.settings import HttpSettings
 from app.services import access, tokens
 from app.services.context import Context
@@ -24,13 +24,13 @@ LARGE_BODIES = 4
 READ_COST = 0.1
 
 
-class Gate:
-    """Opens the visit, refuses what may not pass, and turns every error into a reply."""
+class RequestMiddleware:
+    """Identifies the caller, refuses what may not pass, and turns every error into a reply."""
 
     def __init__(self, app: ASGIApp, ctx: Context) -> None:
         self.app = app
         self._ctx = ctx
-        self._places = asyncio.Semaphore(LARGE_BODIES)
+        self._body_slots = asyncio.Semaphore(LARGE_BODIES)
         rate = ctx.configured(HttpSettings).rate()
         self._limiter = RateLimiter(rate) if rate else None
 
@@ -38,7 +38,7 @@ class Gate:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         client = client_key(scope["client"][0]) if scope.get("client") else None
-        visit = scope[SCOPE_KEY] = Visit(self._ctx, access.Caller(client=client), self._places)
+        state = scope[SCOPE_KEY] = RequestState(self._ctx, access.Caller(client=client), self._body_slots)
         request = Request(scope, receive)
         started = False
 
@@ -51,7 +51,7 @@ class Gate:
 
         try:
             if not scope["path"].startswith(UNGUARDED):
-                await self._admit(request, visit)
+                await self._admit(request, state)
             await self.app(scope, receive, protected_send)
         except Exception as error:
             if started:
@@ -60,16 +60,16 @@ class Gate:
             _drop_locals(error)
             await reply(scope, receive, protected_send)
         finally:
-            visit.leave()
+            state.release()
         return None
 
-    async def _admit(self, request: Request, visit: Visit) -> None:
+    async def _admit(self, request: Request, state: RequestState) -> None:
         writes = request.method not in csrf.SAFE_METHODS
         if (token := _bearer(request)) is not None:
             try:
-                visit.caller = await run_in_threadpool(tokens.authenticate, self._ctx, token, visit.caller.client)
+                state.caller = await run_in_threadpool(tokens.authenticate, self._ctx, token, state.caller.client)
             except Unauthenticated:
-                self._charge(visit, 1)
+                self._charge(state, 1)
                 raise
             return
         if writes:
@@ -77,13 +77,13 @@ class Gate:
         # The API has no form to carry a CSRF token, so there a cookie only reads.
         if not (writes and request.scope["path"].startswith("/api/")):
             await sessions.resume(request)
-        if not visit.caller.signed_in:
-            self._charge(visit, 1 if writes else READ_COST)
+        if not state.caller.signed_in:
+            self._charge(state, 1 if writes else READ_COST)
             if request.scope["path"] != SIGN_IN:
-                access.require_reader(self._ctx, visit.caller)
+                access.require_reader(self._ctx, state.caller)
 
-    def _charge(self, visit: Visit, cost: float) -> None:
-        if self._limiter and (wait := math.ceil(self._limiter.take(visit.caller.client or "", cost))):
+    def _charge(self, state: RequestState, cost: float) -> None:
+        if self._limiter and (wait := math.ceil(self._limiter.take(state.caller.client or "", cost))):
             detail = f"Too many requests from your address. Try again in {wait} s, or use a token."
             raise Problem(429, detail, headers={"Retry-After": str(wait)})
 

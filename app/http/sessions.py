@@ -4,7 +4,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from app.http.request_state import is_secure, visit
+from app.http.request_state import is_secure, state_of
 from app.services import tokens
 
 _DAY = 86400
@@ -12,7 +12,7 @@ _DAY = 86400
 
 def sign_in(request: Request, response: Response, token: str) -> None:
     """Start a session, in place of any that the browser had. A bad token raises `Unauthenticated`."""
-    current = visit(request)
+    current = state_of(request)
     secret = tokens.open_session(current.ctx, token)
     if current.session:
         tokens.close_session(current.ctx, current.session)
@@ -21,15 +21,15 @@ def sign_in(request: Request, response: Response, token: str) -> None:
 
 def sign_out(request: Request, response: Response) -> None:
     """End the session, on the server too."""
-    current = visit(request)
+    current = state_of(request)
     if current.session:
         tokens.close_session(current.ctx, current.session)
     set_cookie(request, response, _name(request), "", max_age=0)
 
 
 async def resume(request: Request) -> None:
-    """Make the visit that of the cookie's owner. With a session that has ended, it stays a stranger's."""
-    current = visit(request)
+    """Take the cookie's owner for the caller. With a session that has ended, the caller stays anonymous."""
+    current = state_of(request)
     secret = request.cookies.get(_name(request))
     if secret and (
         caller := await run_in_threadpool(tokens.session_caller, current.ctx, secret, current.caller.client)

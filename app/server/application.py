@@ -12,7 +12,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from app import api, web
 from app.api import webhooks
-from app.http.middleware import Gate
+from app.http.middleware import RequestMiddleware
 from app.http.replies import error_reply
 from app.http.settings import HttpSettings
 from app.server import probes
@@ -42,7 +42,7 @@ def build(ctx: Context) -> FastAPI:
     app.include_router(webhooks.router)
     web.install(app)
     # The last one added is the first to see a request.
-    app.add_middleware(Gate, ctx=ctx)
+    app.add_middleware(RequestMiddleware, ctx=ctx)
     app.add_middleware(Observe, metrics=app.state.metrics)
     if proxies:
         app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=list(proxies))

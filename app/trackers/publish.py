@@ -10,7 +10,7 @@ from app.trackers.comment.compose import OUTDATED, WITHDRAWN, Comment
 from app.trackers.comment.formats import render
 from app.trackers.errors import TrackerError, Unavailable
 from app.trackers.model import MARKER, Post, Thread, Tracker
-from app.trackers.posts.commands import Orders
+from app.trackers.posts.commands import CommandState
 from app.trackers.project import Project
 
 log = logging.getLogger(__name__)
@@ -25,16 +25,16 @@ def own_comments(tracker: Tracker, thread: Thread) -> list[Post]:
 
 
 def wanted_body(
-    comment: Comment | None, thread: Thread, orders: Orders, project: Project, *, commented: bool, invited: bool
+    comment: Comment | None, thread: Thread, state: CommandState, project: Project, *, commented: bool, invited: bool
 ) -> str | None:
     """What the bot's comment should now say; None to leave the issue as it is."""
-    if orders.wrong:
+    if state.wrong:
         comment = WITHDRAWN if commented else None
-    elif orders.quiet:
+    elif state.quiet:
         comment = None
     elif commented:
         comment = comment or OUTDATED
-    elif thread.locked or not (orders.commands or (invited and not thread.closed_as)):
+    elif thread.locked or not (state.commands or (invited and not thread.closed_as)):
         comment = None
     return marked(comment, project) if comment else None
 

@@ -23,7 +23,7 @@ def seconds_to_wait(error: Exception, failures: int, first: float) -> float:
 
 
 @dataclass(frozen=True)
-class Patience:
+class Retry:
     """For commands, which have no outbox: sleeps and calls again. What it calls must be safe to repeat."""
 
     first_wait: float

@@ -11,7 +11,7 @@ from app import __version__
 from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError
 from app.http.forms import Form
 from app.http.problems import Problem, from_error
-from app.http.request_state import visit
+from app.http.request_state import state_of
 from app.http.sessions import set_cookie
 from app.services.errors import ServiceError, Unavailable
 from app.web import labels
@@ -42,7 +42,7 @@ def render(
     request: Request, template: str, *, error: Exception | None = None, form: Form | None = None, **values: object
 ) -> Response:
     """A page. After a refused form it gives the reason, under that status, and what was typed."""
-    current, problem = visit(request), from_error(error) if error else None
+    current, problem = state_of(request), from_error(error) if error else None
     path = request.scope["path"]
     common = {
         "visitor": current.caller,

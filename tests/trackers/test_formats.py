@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.classifiers.model import Diagnosis, Evidence, Finding, Remedy
-from app.trackers.comment.compose import Briefing, ProvenFix, Trial, compose
+from app.trackers.comment.compose import BuildOutcome, CommentFacts, ProvenFix, compose
 from app.trackers.comment.earlier import Earlier, quiet_link
 from app.trackers.comment.formats import MAX_BYTES, render
 from app.trackers.comment.markup import Listing, Paragraph, Span, prose
@@ -28,15 +28,15 @@ def comment(text):
     """A comment with `text` in every place that users' words can reach."""
     remedies = [Remedy(text, text, text), Remedy(text, text, text, "developer")]
     finding = Finding("a-family", "high", text, {}, [Evidence(1, text)], remedies, text, "kernel", "unknown", text)
-    briefing = Briefing(
+    facts = CommentFacts(
         Diagnosis("diagnosed", [finding, finding], notes=[text]),
         Paste(text, unread=(text,)),
         Project(problem=text),
         advice=[Answer(text, text, text)],
         earlier=[Earlier(EARLIER, text, 1, "open", text), Earlier(f"{EARLIER}{text}", text)],
-        trial=Trial(text, ProvenFix(text, text, [text], [text], text)),
+        outcome=BuildOutcome(text, ProvenFix(text, text, [text], [text], text)),
     )
-    return compose(briefing).blocks
+    return compose(facts).blocks
 
 
 def assert_harmless_in_jira(markup):

@@ -4,9 +4,9 @@ An event only marks its issue as due. The worker then reads the issue afresh, br
 the tracker show the right comment. Doing that twice changes nothing, so repeats, disorder and crashes are harmless.
 """
 
+from app.services.bot.comment import ReadyComment, report_comment
 from app.services.bot.deliveries import Delivery, DeliveryState, check, counts, deliveries, retry_delivery
 from app.services.bot.outbox import running
-from app.services.bot.ready import ReadyComment, report_comment
 from app.services.bot.webhooks import receive
 from app.trackers.comment.formats import Format
 

@@ -12,7 +12,7 @@ from app.trackers.github.tracker import GitHub
 from app.trackers.model import Thread
 from app.trackers.project import Project
 from app.trackers.project_file import fetch_project
-from app.trackers.retry import Patience
+from app.trackers.retry import Retry
 from app.trackers.settings import TrackerSettings
 
 _LONGEST_WAIT = 3700
@@ -26,17 +26,17 @@ def backfill(ctx: Context, name: str, tell: Callable[[str], None]) -> Iterator[b
         raise Invalid("Set CLTRIAGE_GITHUB_TOKEN, or the App's id and key.")
     if not settings.serves("github", name):
         raise Invalid(f"{name} is not in CLTRIAGE_GITHUB_REPOS.")
-    patiently = Patience(settings.bot_retry_seconds, _LONGEST_WAIT, tell)
+    with_retries = Retry(settings.bot_retry_seconds, _LONGEST_WAIT, tell)
     with closing(GitHub(settings)) as github:
-        repository = patiently(partial(github.repository, name))
-        project = patiently(partial(fetch_project, github, repository, ctx.catalog))
+        repository = with_retries(partial(github.repository, name))
+        project = with_retries(partial(fetch_project, github, repository, ctx.catalog))
         if project.problem:
             tell(f"The project's settings are ignored: {project.problem}")
         page, more = 1, True
         while more:
-            threads, more = patiently(partial(github.issues, repository, page, newest_first=False))
+            threads, more = with_retries(partial(github.issues, repository, page, newest_first=False))
             for thread in threads:
-                yield patiently(partial(_file, ctx, github, thread, project))
+                yield with_retries(partial(_file, ctx, github, thread, project))
             page += 1
 
 

@@ -1,6 +1,6 @@
 """What the service knows of a report, as far as a comment may say it. No anonymous text gets in."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from app.classifiers.model import Diagnosis
 from app.services.access import Caller
@@ -9,23 +9,44 @@ from app.services.reports import diagnose, queries
 from app.services.reports.views import ReportView
 from app.store import tracker_threads
 from app.store.tracker_threads import Sibling
-from app.trackers.comment.compose import MAX_EARLIER, Briefing, ProvenFix, Trial
+from app.trackers.comment.compose import MAX_EARLIER, BuildOutcome, CommentFacts, ProvenFix, compose
 from app.trackers.comment.earlier import Earlier
+from app.trackers.comment.formats import Format, render
 from app.trackers.model import IssueRef
 from app.trackers.project import Answer
 from worker.model import Build, Fix
 
 
-def brief(ctx: Context, caller: Caller, report: ReportView, base_url: str | None, at: IssueRef | None) -> Briefing:
-    """The briefing for a comment on `report`, to be posted `at` an issue that the bot serves, or elsewhere."""
+@dataclass(frozen=True, slots=True)
+class ReadyComment:
+    """`body` is None where there is nothing confident to say."""
+
+    format: Format
+    body: str | None
+
+
+def report_comment(ctx: Context, caller: Caller, report_id: str, format: Format, base_url: str) -> ReadyComment:
+    """The comment that the bot would keep for this report. `base_url` is the site's, for the link to the report."""
+    report = queries.get(ctx, caller, report_id)
+    facts = gather_facts(ctx, caller, report, ctx.settings.public_url or base_url, at=None)
+    if report.private and not caller.maintains:
+        facts = replace(facts, earlier=())  # One private report's link does not lead to another's.
+    comment = compose(facts)
+    return ReadyComment(format, render(comment.blocks, format) if comment else None)
+
+
+def gather_facts(
+    ctx: Context, caller: Caller, report: ReportView, base_url: str | None, at: IssueRef | None
+) -> CommentFacts:
+    """The facts for a comment on `report`, to be posted `at` an issue that the bot serves, or elsewhere."""
     with ctx.database.read() as connection:
         siblings = tracker_threads.earlier(connection, report.id, MAX_EARLIER)
-    trial = _trial(report)
-    return Briefing(
-        diagnosis=_diagnosis(ctx, caller, report, proven=bool(trial and trial.fix)),
+    outcome = _build_outcome(report)
+    return CommentFacts(
+        diagnosis=_diagnosis(ctx, caller, report, proven=bool(outcome and outcome.fix)),
         advice=_advice(report),
         earlier=[_earlier(sibling, at) for sibling in siblings],
-        trial=trial,
+        outcome=outcome,
         report_url=base_url.rstrip("/") + report.path if base_url else None,
     )
 
@@ -60,7 +81,7 @@ def _earlier(sibling: Sibling, at: IssueRef | None) -> Earlier:
     return Earlier(sibling.url, sibling.title, state=sibling.state)
 
 
-def _trial(report: ReportView) -> Trial | None:
+def _build_outcome(report: ReportView) -> BuildOutcome | None:
     """A finished reproduction, if it bears on the reported failure."""
     if report.reproduction is None or report.reproduction.state != "done":
         return None
@@ -70,7 +91,7 @@ def _trial(report: ReportView) -> Trial | None:
         return None
     probe = "A probe kernel was made from the log's facts." if result.probe else None
     verdict = " ".join(filter(None, [probe, result.summary, result.untested]))
-    return Trial(verdict, _proven(fixes[0], result.builds) if fixes else None)
+    return BuildOutcome(verdict, _proven(fixes[0], result.builds) if fixes else None)
 
 
 def _proven(fix: Fix, builds: list[Build]) -> ProvenFix:

@@ -49,8 +49,8 @@ def running(ctx: Context) -> Iterator[None]:
         yield
     finally:
         stop.set()
-        for bell in ctx.shared(webhooks.bells).values():
-            bell.set()
+        for wakeup in ctx.shared(webhooks.wakeups).values():
+            wakeup.set()
         for thread in threads:
             thread.join(_SHUTDOWN_SECONDS)
 
@@ -67,9 +67,9 @@ class Worker:
 
     def run(self, stop: threading.Event) -> None:
         """Do whatever is due, until told to stop."""
-        bell = self._ctx.shared(webhooks.bells)[self._name]
+        wakeup = self._ctx.shared(webhooks.wakeups)[self._name]
         while not stop.is_set():
-            bell.clear()
+            wakeup.clear()
             try:
                 if self._step():
                     continue
@@ -78,7 +78,7 @@ class Worker:
             except Exception:
                 log.exception("The %s bot cannot use its outbox.", self._name)
             if not stop.is_set():
-                bell.wait(_POLL_SECONDS)
+                wakeup.wait(_POLL_SECONDS)
         self._tracker.close()
 
     def _step(self) -> bool:

@@ -23,7 +23,7 @@ BOT = Caller.tracker()
 
 
 def file_report(
-    ctx: Context, tracker: Tracker, thread: Thread, project: Project, *, patient: bool = False
+    ctx: Context, tracker: Tracker, thread: Thread, project: Project, *, will_retry: bool = False
 ) -> tuple[ThreadRecord, Paste]:
     """Make, change or delete the issue's report. An issue that shows no failure leaves none of its text behind."""
     with ctx.database.write() as connection:
@@ -31,7 +31,7 @@ def file_report(
     made_from = [extract.digest(thread), thread.url, record.private, thread.confidential, project.families]
     digest = hashlib.sha256(json.dumps(made_from).encode()).hexdigest()
     stale = record.report_id is None or record.digest != digest
-    paste = extract.read_paste(thread, tracker if stale else None, patient=patient)
+    paste = extract.read_paste(thread, tracker if stale else None, will_retry=will_retry)
     patterns = Patterns(list(project.families), "cltriage.yml")
     if stale and not _is_report(ctx, thread, paste, patterns):
         forget(ctx, record)

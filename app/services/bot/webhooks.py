@@ -55,11 +55,11 @@ def thread_at(connection: Connection, ref: IssueRef) -> ThreadRecord:
 def wake(ctx: Context, connection: Connection, thread_ids: Iterable[int]) -> None:
     """Make threads due, and rouse this process's workers once that is committed."""
     tracker_outbox.wake(connection, thread_ids)
-    for bell in ctx.shared(bells).values():
-        after_commit(connection, bell.set)
+    for wakeup in ctx.shared(wakeups).values():
+        after_commit(connection, wakeup.set)
 
 
-def bells(ctx: Context) -> dict[TrackerName, threading.Event]:
+def wakeups(ctx: Context) -> dict[TrackerName, threading.Event]:
     """What each tracker's worker sleeps on. Other processes' workers find the work when they next look."""
     return {name: threading.Event() for name in registry.TRACKERS}
 

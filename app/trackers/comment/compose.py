@@ -30,7 +30,7 @@ class ProvenFix:
 
 
 @dataclass(frozen=True)
-class Trial:
+class BuildOutcome:
     """A finished reproduction."""
 
     verdict: str
@@ -38,7 +38,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Briefing:
+class CommentFacts:
     """All that a comment may draw on."""
 
     diagnosis: Diagnosis
@@ -48,7 +48,7 @@ class Briefing:
     """What this site's maintainers have said about the bug."""
     earlier: Sequence[Earlier] = ()
     duplicate_of: Earlier | None = None
-    trial: Trial | None = None
+    outcome: BuildOutcome | None = None
     report_url: str | None = None
     takes_commands: bool = False
 
@@ -65,29 +65,29 @@ WITHDRAWN = Comment([Paragraph(prose("A maintainer marked cltriage's diagnosis a
 OUTDATED = Comment([Paragraph(prose("As the issue now stands, cltriage has nothing to add."))])
 
 
-def compose(briefing: Briefing) -> Comment | None:
+def compose(facts: CommentFacts) -> Comment | None:
     """The comment; None unless OpenCL has surely failed and there is something to add."""
-    cause = _cause(briefing.diagnosis)
-    sure = next((finding for finding in briefing.diagnosis.findings[:1] if finding.confidence == "high"), None)
-    answers = [*briefing.project.answers_for(briefing.diagnosis, sure), *briefing.advice][:3]
-    known = _known(briefing)
+    cause = _cause(facts.diagnosis)
+    sure = next((finding for finding in facts.diagnosis.findings[:1] if finding.confidence == "high"), None)
+    answers = [*facts.project.answers_for(facts.diagnosis, sure), *facts.advice][:3]
+    known = _known(facts)
     if cause:
-        blocks = _diagnosed(briefing, cause, answers, known)
+        blocks = _diagnosed(facts, cause, answers, known)
         situations = ["diagnosed", cause.family]
-    elif _surely_failed(briefing.diagnosis) or briefing.duplicate_of:
-        requests = list(_requests(briefing))
+    elif _surely_failed(facts.diagnosis) or facts.duplicate_of:
+        requests = list(_requests(facts))
         if not (answers or known or requests):
             return None
-        blocks = [*_undiagnosed(briefing.diagnosis), *_answers(answers), *requests, *known]
+        blocks = [*_undiagnosed(facts.diagnosis), *_answers(answers), *requests, *known]
         situations = ["needs-info"] if requests else []
-    elif briefing.paste.complaint and (requests := list(_requests_for_text(briefing.paste))):
+    elif facts.paste.complaint and (requests := list(_requests_for_text(facts.paste))):
         blocks, situations = requests, ["needs-info"]
     else:
         return None
     # A bare status code in common is too little to call two reports duplicates.
-    if briefing.duplicate_of or (cause and any(report.number for report in briefing.earlier)):
+    if facts.duplicate_of or (cause and any(report.number for report in facts.earlier)):
         situations.append("duplicate")
-    return Comment([*blocks, _footer(briefing, cause)], situations)
+    return Comment([*blocks, _footer(facts, cause)], situations)
 
 
 def _cause(diagnosis: Diagnosis) -> Finding | None:
@@ -103,22 +103,22 @@ def _surely_failed(diagnosis: Diagnosis) -> bool:
     return diagnosis.findings[0].confidence == "high" or diagnosis.environment.status is not None
 
 
-def _diagnosed(briefing: Briefing, cause: Finding, answers: list[Answer], known: list[Block]) -> list[Block]:
+def _diagnosed(facts: CommentFacts, cause: Finding, answers: list[Answer], known: list[Block]) -> list[Block]:
     """The project's answer or a proven fix is the fix. Without one, the reporter and the developer get a step each."""
-    solved = answers or (briefing.trial and briefing.trial.fix)
+    solved = answers or (facts.outcome and facts.outcome.fix)
     firsts = {remedy.audience: remedy for remedy in reversed(cause.remedies)}
     if cause.fault == "driver" and "user" in firsts:
         firsts.pop("developer", None)  # The application's developers are not the ones who can mend it.
     shown = [] if solved else [remedy for remedy in cause.remedies if remedy in firsts.values()]
     more = [block for remedy in cause.remedies[:4] if remedy not in shown for block in _remedy(remedy)]
-    more += [Paragraph(prose(note)) for note in briefing.diagnosis.notes[:2]]
-    others = [finding for finding in briefing.diagnosis.findings[1:] if finding.confidence == "high"][:2]
+    more += [Paragraph(prose(note)) for note in facts.diagnosis.notes[:2]]
+    others = [finding for finding in facts.diagnosis.findings[1:] if finding.confidence == "high"][:2]
     return [
         Paragraph(prose(f"{cause.summary} {cause.blame}", 1200), lead=(Span("Cause:"),)),
         *_quote(cause.evidence),
         *_answers(answers),
         *(block for remedy in shown for block in _remedy(remedy)),
-        *_trial(briefing.trial),
+        *_build_outcome(facts.outcome),
         *(Paragraph(prose(finding.summary, 400), lead=(Span("Also:"),)) for finding in others),
         *known,
         *([Folded(tuple(more))] if more else []),
@@ -158,12 +158,12 @@ def _answers(answers: list[Answer]) -> Iterator[Block]:
         yield from _step(f"From the maintainers: {answer.title}", answer.detail, answer.command, *link)
 
 
-def _requests(briefing: Briefing) -> Iterator[Block]:
-    steps = briefing.project.next_steps(briefing.diagnosis)[:2]
-    yield from _requests_for_text(briefing.paste)
+def _requests(facts: CommentFacts) -> Iterator[Block]:
+    steps = facts.project.next_steps(facts.diagnosis)[:2]
+    yield from _requests_for_text(facts.paste)
     for step in steps:
         yield from _step(step.title, step.detail, step.command)
-    if steps and briefing.takes_commands:
+    if steps and facts.takes_commands:
         yield Paragraph(prose("Add it to the description or in a new comment, and this comment will be updated."))
 
 
@@ -177,13 +177,13 @@ def _requests_for_text(paste: Paste) -> Iterator[Block]:
         yield Paragraph((advice,), lead=prose("Please paste the error as text."))
 
 
-def _known(briefing: Briefing) -> list[Block]:
+def _known(facts: CommentFacts) -> list[Block]:
     blocks: list[Block] = []
-    marked = briefing.duplicate_of
+    marked = facts.duplicate_of
     if marked:
         blocks.append(Paragraph(_earlier(marked), lead=prose("A maintainer marked this as a duplicate of")))
-    if others := [report for report in briefing.earlier if not marked or report.url != marked.url][:MAX_EARLIER]:
-        same = "bug" if _cause(briefing.diagnosis) else "error"
+    if others := [report for report in facts.earlier if not marked or report.url != marked.url][:MAX_EARLIER]:
+        same = "bug" if _cause(facts.diagnosis) else "error"
         blocks += [Paragraph(lead=prose(f"Earlier reports of the same {same}:")), Bullets(tuple(map(_earlier, others)))]
     return blocks
 
@@ -195,11 +195,11 @@ def _earlier(report: Earlier) -> tuple[Span, ...]:
     return (report.link(), Span(title + state), *ending)
 
 
-def _trial(trial: Trial | None) -> Iterator[Block]:
-    if trial is None:
+def _build_outcome(outcome: BuildOutcome | None) -> Iterator[Block]:
+    if outcome is None:
         return
-    yield Paragraph(prose(trial.verdict), lead=(Span("Test builds:"),))
-    if fix := trial.fix:
+    yield Paragraph(prose(outcome.verdict), lead=(Span("Test builds:"),))
+    if fix := outcome.fix:
         proof = f"With it the kernel builds on {', '.join(fix.proven_on)}"
         proof += f", but no longer on {', '.join(fix.breaks)}." if fix.breaks else "."
         proof += f" That shows that it compiles, not that it computes the same. {fix.caveat or ''}"
@@ -211,18 +211,18 @@ def _trial(trial: Trial | None) -> Iterator[Block]:
             yield Paragraph(prose("The diff is cut short here; the full report has all of it."))
 
 
-def _footer(briefing: Briefing, cause: Finding | None) -> Footer:
+def _footer(facts: CommentFacts, cause: Finding | None) -> Footer:
     """Names the family and the fingerprint, by which a project writes its answers and the Action finds reports."""
     spans = [Span(SIGNATURE)]
-    if briefing.report_url:
-        spans += [Span(" · "), Span("full report", url=briefing.report_url)]
-    for name in filter(None, [cause.family if cause else None, briefing.diagnosis.fingerprint]):
+    if facts.report_url:
+        spans += [Span(" · "), Span("full report", url=facts.report_url)]
+    for name in filter(None, [cause.family if cause else None, facts.diagnosis.fingerprint]):
         spans += [Span(" · "), Span(name, code=True)]
-    if briefing.takes_commands:
+    if facts.takes_commands:
         spans += prose(" · Maintainers can reply `/cltriage wrong` or `/cltriage quiet`.")
-    if briefing.project.problem:
+    if facts.project.problem:
         spans += [
             Span(" · This project's settings were ignored: "),
-            Span(clip(briefing.project.problem, 300), code=True),
+            Span(clip(facts.project.problem, 300), code=True),
         ]
     return Footer(tuple(spans))

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 
 from app.classifiers import Catalog, diagnose
 from app.classifiers.model import Diagnosis
-from app.trackers.comment.compose import MAX_EARLIER, Briefing, Comment, compose
+from app.trackers.comment.compose import MAX_EARLIER, Comment, CommentFacts, compose
 from app.trackers.comment.earlier import Earlier, neighbour
 from app.trackers.errors import Gone, NotFound, TrackerError
 from app.trackers.github.tracker import GitHub
 from app.trackers.model import Event, IssueRef, Thread
-from app.trackers.posts.commands import Orders, read_orders
+from app.trackers.posts.commands import CommandState, read_commands
 from app.trackers.posts.extract import Paste, read_paste
 from app.trackers.project import Project
 from app.trackers.project_file import fetch_project
@@ -44,11 +44,11 @@ class Action:
     def answer(self, event: Event, *, dry_run: bool) -> Result:
         """Bring the comment on the event's issue up to date."""
         thread = self._github.read(event.ref)
-        orders, own = read_orders(self._github, thread), own_comments(self._github, thread)
+        state, own = read_commands(self._github, thread), own_comments(self._github, thread)
         paste, diagnosis = self._diagnose(thread, attachments=True)
-        earlier = [] if orders.not_duplicate else self._find_earlier(thread, diagnosis)
-        comment = self._compose(thread, paste, diagnosis, earlier, orders)
-        body = wanted_body(comment, thread, orders, self.project, commented=bool(own), invited=event.invites)
+        earlier = [] if state.not_duplicate else self._find_earlier(thread, diagnosis)
+        comment = self._compose(thread, paste, diagnosis, earlier, state)
+        body = wanted_body(comment, thread, state, self.project, commented=bool(own), invited=event.invites)
         if body and not dry_run:
             publish(self._github, thread, own, body, self.project)
         return Result(thread, diagnosis, body)
@@ -60,7 +60,7 @@ class Action:
         for thread in map(self._github.with_comments, reversed(latest)):
             paste, diagnosis = self._diagnose(thread, attachments=True)
             same = seen.setdefault(diagnosis.fingerprint, []) if diagnosis.fingerprint else []
-            comment = self._compose(thread, paste, diagnosis, same, Orders())
+            comment = self._compose(thread, paste, diagnosis, same, CommandState())
             same.append(thread)
             yield Result(thread, diagnosis, marked(comment, self.project) if comment else None)
 
@@ -76,13 +76,13 @@ class Action:
         return paste, diagnose(paste.text, options=paste.options, kernel=paste.kernel, catalog=self._catalog)
 
     def _compose(
-        self, thread: Thread, paste: Paste, diagnosis: Diagnosis, earlier: Sequence[Thread], orders: Orders
+        self, thread: Thread, paste: Paste, diagnosis: Diagnosis, earlier: Sequence[Thread], state: CommandState
     ) -> Comment | None:
         if thread.opening.author and thread.opening.author.bot:
             return None
-        original = self._original(orders.duplicate_of) if orders.duplicate_of else None
+        original = self._original(state.duplicate_of) if state.duplicate_of else None
         reports = [neighbour(other) for other in earlier]
-        return compose(Briefing(diagnosis, paste, self.project, (), reports, original, takes_commands=True))
+        return compose(CommentFacts(diagnosis, paste, self.project, (), reports, original, takes_commands=True))
 
     def _original(self, number: int) -> Earlier | None:
         try:

@@ -17,10 +17,10 @@ _MAX_ZIP_MEMBERS = 20
 _TEXT = (".log", ".txt", ".out", ".err", ".json", ".md", ".cl")
 
 
-def fetch_attachments(tracker: Tracker, ref: IssueRef, text: str, *, patient: bool) -> tuple[list[str], list[str]]:
+def fetch_attachments(tracker: Tracker, ref: IssueRef, text: str, *, will_retry: bool) -> tuple[list[str], list[str]]:
     """The texts of the newest files that `text` links to, and the names of those that could not be read.
 
-    A `patient` caller will come again, so it hears of an outage instead of going on without the file.
+    With `will_retry`, an outage is raised. Otherwise the caller goes on without the file.
     """
     texts: list[str] = []
     unread: list[str] = []
@@ -31,7 +31,7 @@ def fetch_attachments(tracker: Tracker, ref: IssueRef, text: str, *, patient: bo
             data = tracker.download(url, room)
             found = _unzip(data, room) if url.lower().endswith(".zip") else [check_text(decode(data, limit=room))]
         except (TrackerError, InputError) as error:
-            if patient and isinstance(error, Unavailable):
+            if will_retry and isinstance(error, Unavailable):
                 raise
             found = []
         size = sum(len(item.encode()) for item in found)

@@ -31,7 +31,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Orders:
+class CommandState:
     """What an issue's commands come to, taken in order."""
 
     commands: tuple[Command, ...] = ()
@@ -40,18 +40,18 @@ class Orders:
     duplicate_of: int | None = None
     not_duplicate: bool = False
 
-    def after(self, command: Command) -> Orders:
-        """These orders, and then one more command."""
-        orders = replace(self, commands=(*self.commands, command))
+    def after(self, command: Command) -> CommandState:
+        """This state after one more command."""
+        state = replace(self, commands=(*self.commands, command))
         match command.verb:
             case "retry":
-                return replace(orders, quiet=False, wrong=False)
+                return replace(state, quiet=False, wrong=False)
             case "quiet":
-                return replace(orders, quiet=True)
+                return replace(state, quiet=True)
             case "wrong":
-                return replace(orders, wrong=True)
+                return replace(state, wrong=True)
             case _:
-                return replace(orders, duplicate_of=command.number, not_duplicate=command.number is None)
+                return replace(state, duplicate_of=command.number, not_duplicate=command.number is None)
 
 
 def holds_command(text: str) -> bool:
@@ -59,17 +59,17 @@ def holds_command(text: str) -> bool:
     return bool(_parse(text))
 
 
-def read_orders(tracker: Tracker, thread: Thread) -> Orders:
-    """The orders given on this issue by people with write access."""
+def read_commands(tracker: Tracker, thread: Thread) -> CommandState:
+    """What the commands of people with write access come to."""
     may_write = cache(partial(tracker.may_write, thread.ref))
-    orders = Orders()
+    state = CommandState()
     for post in thread.comments:
         if post.author is None or post.author.bot or post.text.startswith(MARKER):
             continue
         for verb, number in _parse(post.text):
             if number not in (0, thread.ref.number) and may_write(post.author):
-                orders = orders.after(Command(post.id, verb, number, post.author.login))
-    return orders
+                state = state.after(Command(post.id, verb, number, post.author.login))
+    return state
 
 
 def _parse(text: str) -> list[tuple[str, int | None]]:

@@ -72,12 +72,12 @@ def digest(thread: Thread) -> str:
     return hashlib.sha256(json.dumps([thread.title, *reporter_posts(thread)]).encode()).hexdigest()
 
 
-def read_paste(thread: Thread, tracker: Tracker | None, *, patient: bool = False) -> Paste:
+def read_paste(thread: Thread, tracker: Tracker | None, *, will_retry: bool = False) -> Paste:
     """The issue as one paste. With a tracker, attached files are fetched too."""
     opening, *later = [list(pieces(post)) for post in reporter_posts(thread)] or [[]]
     parts = [*opening, *(piece for post in later for piece in post)]
     words = "\n".join([thread.title, *(piece.text for piece in parts if not piece.fenced)])
-    files, unread = fetch_attachments(tracker, thread.ref, words, patient=patient) if tracker else ([], [])
+    files, unread = fetch_attachments(tracker, thread.ref, words, will_retry=will_retry) if tracker else ([], [])
     parts += [Piece(text, fenced=True) for text in files]
     kernel = next((source for source in reversed(list(_sources(parts))) if _is_kernel(source)), None)
     request = _is_request(thread.title, "\n".join(piece.text for piece in opening if not piece.fenced))
