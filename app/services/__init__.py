@@ -1,1 +1,1 @@
-"""What the product does. Every door calls these functions, and they make every role and privacy check."""
+"""What the product does. Every entry point calls these, and they make every role and privacy check."""

@@ -1,4 +1,4 @@
-"""Bytes to text, however the file was saved, and the checks that every door applies to text."""
+"""Bytes to text, however the file was saved, and the checks that every entry point applies to text."""
 
 import io
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Issues, for every door: the list, one issue's page, its reports and its similar issues."""
+"""Issues, for every entry point: the list, one issue's page, its reports and its similar issues."""
 
 import re
 from dataclasses import dataclass
