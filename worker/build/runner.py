@@ -47,16 +47,16 @@ class Runner:
 
     def problem(self) -> str | None:
         """A sentence on why reproduction is off here, or None if it is on."""
-        self._survey()
+        self._discover()
         return self._problem
 
     def targets(self) -> list[Target]:
         """The targets that jobs may name: none if there is a `problem`."""
-        return [toolchain.target for toolchain in self._survey().toolchains]
+        return [toolchain.target for toolchain in self._discover().toolchains]
 
     def skipped(self) -> list[str]:
         """A sentence for each driver that is installed but cannot be used."""
-        return self._survey().skipped
+        return self._discover().skipped
 
     def warm(self, target_id: str) -> str | None:
         """Have a target's sandbox ready for its next job. Returns why it could not be started, if so."""
@@ -87,12 +87,12 @@ class Runner:
             pool.close()
 
     def _toolchain(self, target_id: str) -> Toolchain:
-        for toolchain in self._survey().toolchains:
+        for toolchain in self._discover().toolchains:
             if toolchain.target.id == target_id:
                 return toolchain
         raise SandboxError(self._problem or f"This worker has no target `{target_id}`.")
 
-    def _survey(self) -> Discovery:
+    def _discover(self) -> Discovery:
         with self._lock:
             if self._found is None:
                 try:

@@ -1,1 +1,1 @@
-"""Finds this machine's compilers. `discovery.discover` is the way in."""
+"""Finds this machine's compilers. The entry point is `discovery.discover`."""

@@ -60,7 +60,7 @@ def _installed(pyopencl: Path) -> list[Installation]:
 
 def _add_drivers(found: Discovery, installed: Sequence[Installation], configured: Sequence[Installation]) -> None:
     installations = [*installed, *configured]
-    # One library may be named twice and one card listed twice. The last wins, so the targets file has its say.
+    # One library may be named twice and one card listed twice. The last wins, so the targets file overrides.
     distinct: dict[tuple[str, str], tuple[Installation, Toolchain]] = {}
     for installation, answer in zip(installations, inventory(installations), strict=True):
         if "error" in answer:

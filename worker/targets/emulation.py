@@ -1,4 +1,4 @@
-"""Clang as a stand-in for compilers that this machine lacks: Clover's front end, and any device of a clinfo dump."""
+"""Clang in place of compilers that this machine lacks: Clover's front end, and any device of a clinfo dump."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from worker.targets.toolchain import SYSTEM_PATHS, Toolchain, base_environment, 
 CLOVER_TARGET = "clover"
 IDS = (CLOVER_TARGET, DEVICE_TARGET)
 
-# 15 first: it is of an age with most drivers in use, and later ones turn warnings of theirs into errors.
+# 15 first: it is about as old as most drivers in use, and later versions turn some of their warnings into errors.
 _CLANGS = ("clang-15", "clang-14", *(f"clang-{version}" for version in range(16, 31)), "clang")
 _LIBCLC = "/usr/include/clc/clc.h"
 _CHECK_ONLY = ("-fsyntax-only", "-fno-crash-diagnostics", "-fno-color-diagnostics", "-x", "cl")
@@ -33,7 +33,7 @@ _VENDOR_OPTIONS = {
     "apple": r"-cl-auto-vectorize-.*",
 }
 # Clang refuses an OpenCL C 3.0 device that has one of such a pair without the other.
-_TWINS = {"cl_khr_fp64": "__opencl_c_fp64", "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes"}
+_PAIRS = {"cl_khr_fp64": "__opencl_c_fp64", "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes"}
 _NAME = re.compile(r"(?:cl|cles|__opencl_c)_\w{1,80}", re.ASCII)
 _VENDOR_BUILTIN = re.compile(r"\b(?:intel|amd|arm)_\w+\s*\(")
 
@@ -101,9 +101,9 @@ def _abilities(device: Device) -> list[str]:
     names |= {"cl_khr_fp64"} if device.fp64 else set()
     names |= {"cl_khr_fp16"} if device.fp16 else set()
     names |= {"__opencl_c_images"} if device.images is not False else set()
-    for twins in _TWINS.items():
-        if names.intersection(twins):
-            names.update(twins)
+    for pair in _PAIRS.items():
+        if names.intersection(pair):
+            names.update(pair)
     return sorted(names)
 
 

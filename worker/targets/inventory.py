@@ -19,7 +19,7 @@ from worker.targets.config import Installation
 from worker.targets.toolchain import stamp
 
 _SECONDS = 60
-_ASKER = str(Path(compilers.__file__).with_name("driver.py"))
+_DEVICE_LISTER = str(Path(compilers.__file__).with_name("driver.py"))
 _MAX_REMEMBERED = 64
 
 Answer = dict[str, Any]
@@ -30,19 +30,19 @@ def inventory(installations: Sequence[Installation]) -> list[Answer]:
 
     An answer is reused until the machine restarts or its libraries, its GPUs or that driver's file change.
     """
-    remembered = _recall()
+    remembered = _read_cache()
     machine = _machine()
     keys = [digest([machine, drivers.environment(installation)]) for installation in installations]
     answers = {key: old for key in keys if (old := remembered.get(key)) and old["stamp"] == stamp(old["path"])}
     unknown = {key: installation for key, installation in zip(keys, installations, strict=True) if key not in answers}
     with ThreadPoolExecutor(4) as pool:
         answers |= zip(unknown, pool.map(_ask, unknown.values()), strict=True)
-    if fresh := {key: answers[key] for key in unknown if _lasting(answers[key])}:
-        _remember(dict(list((remembered | fresh).items())[-_MAX_REMEMBERED:]))
+    if fresh := {key: answers[key] for key in unknown if _cacheable(answers[key])}:
+        _write_cache(dict(list((remembered | fresh).items())[-_MAX_REMEMBERED:]))
     return [answers[key] for key in keys]
 
 
-def _lasting(answer: Answer) -> bool:
+def _cacheable(answer: Answer) -> bool:
     """A GPU's driver that shows no device may only be busy."""
     return "path" in answer and bool(answer["devices"] or not drivers.gpu_files())
 
@@ -74,7 +74,14 @@ def _machine() -> list[object]:
     boot = ""
     with contextlib.suppress(OSError):
         boot = Path("/proc/sys/kernel/random/boot_id").read_text()
-    return [__version__, stamp(_ASKER), boot, stamp("/etc/ld.so.cache"), drivers.gpu_files(), sorted(os.getgroups())]
+    return [
+        __version__,
+        stamp(_DEVICE_LISTER),
+        boot,
+        stamp("/etc/ld.so.cache"),
+        drivers.gpu_files(),
+        sorted(os.getgroups()),
+    ]
 
 
 def _cache_file() -> Path:
@@ -82,7 +89,7 @@ def _cache_file() -> Path:
     return Path(home, "cltriage/drivers.json")
 
 
-def _recall() -> dict[str, Answer]:
+def _read_cache() -> dict[str, Answer]:
     """What was remembered. It says which paths a sandbox allows, so another user's file is not believed."""
     with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
         if _cache_file().stat().st_uid == os.getuid():
@@ -91,7 +98,7 @@ def _recall() -> dict[str, Answer]:
     return {}
 
 
-def _remember(answers: dict[str, Answer]) -> None:
+def _write_cache(answers: dict[str, Answer]) -> None:
     file = _cache_file()
     with contextlib.suppress(OSError):
         if file.is_absolute():
