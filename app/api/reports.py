@@ -20,8 +20,10 @@ from app.services.access import Caller
 from app.services.curation import review
 from app.services.issues import feedback
 from app.services.issues.queries import Page
-from app.services.reports import diagnose as reading
-from app.services.reports import queries
+from app.services.reports import diagnose, queries
+from app.services.reports.amend import amend, put_by_url
+from app.services.reports.inputs import Amendment, Submission
+from app.services.reports.submit import submit
 from app.services.reports.views import ReportView
 from app.services.reproductions import requests
 from worker.model import Reproduction
@@ -53,21 +55,21 @@ async def submit_report(
     idempotency_key: IdempotencyKey = None,
 ) -> outputs.SubmittedReport:
     """Diagnose, store and group a report. With a kernel, its reproduction follows."""
-    submission = queries.Submission(**body.model_dump())
-    view = await run_in_threadpool(queries.submit, ctx, caller, submission, idempotency_key=idempotency_key)
+    submission = Submission(**body.model_dump())
+    view = await run_in_threadpool(submit, ctx, caller, submission, idempotency_key=idempotency_key)
     return _submitted(request, response, view)
 
 
-@router.post("/diagnose")
-async def diagnose(ctx: Ctx, caller: Who, body: inputs.Question) -> Diagnosis:
+@router.post("/diagnose", name="diagnose")
+async def diagnose_paste(ctx: Ctx, caller: Who, body: inputs.Question) -> Diagnosis:
     """Diagnose a paste and store nothing."""
-    return await run_in_threadpool(reading.diagnose, ctx, caller, body.text, options=body.options, kernel=body.kernel)
+    return await run_in_threadpool(diagnose.diagnose, ctx, caller, body.text, options=body.options, kernel=body.kernel)
 
 
 @router.get("/reports/{report_id}")
 def get_report(request: Request, ctx: Ctx, caller: Who, report_id: str) -> outputs.Report:
     """A report with its answer. Ask again while its reproduction is `queued` or `running`."""
-    return shown(outputs.Report, queries.get(ctx, caller, report_id), request)
+    return shown(outputs.Report, queries.get_report(ctx, caller, report_id), request)
 
 
 @router.patch("/reports/{report_id}")
@@ -75,14 +77,14 @@ def change_report(
     request: Request, ctx: Ctx, caller: Editor, report_id: str, body: inputs.ReportChange
 ) -> outputs.SubmittedReport:
     """Add or replace parts of a report, which is then diagnosed and grouped again. For its submitter."""
-    view = queries.amend(ctx, caller, report_id, queries.Amendment(**body.model_dump()))
+    view = amend(ctx, caller, report_id, Amendment(**body.model_dump()))
     return shown(outputs.SubmittedReport, view, request)
 
 
 @router.delete("/reports/{report_id}", status_code=204)
 def delete_report(ctx: Ctx, caller: Editor, report_id: str) -> None:
     """Delete a report for good. For its submitter."""
-    queries.delete(ctx, caller, report_id)
+    queries.delete_report(ctx, caller, report_id)
 
 
 @router.get("/reports")
@@ -96,7 +98,7 @@ def put_report(
     request: Request, response: Response, ctx: Ctx, caller: Who, body: inputs.NewReport
 ) -> outputs.SubmittedReport:
     """Make this token's report of `url`, or replace the parts that are given."""
-    view = queries.put_by_url(ctx, caller, queries.Submission(**body.model_dump()))
+    view = put_by_url(ctx, caller, Submission(**body.model_dump()))
     response.status_code = 201 if view.edit_token else 200
     return _submitted(request, response, view)
 
@@ -104,7 +106,7 @@ def put_report(
 @router.get("/reports/{report_id}/parts")
 def get_report_parts(request: Request, ctx: Ctx, caller: Who, report_id: str) -> outputs.ReportParts:
     """The stored text, kernel, options and headers."""
-    return shown(outputs.ReportParts, queries.parts(ctx, caller, report_id), request)
+    return shown(outputs.ReportParts, queries.report_parts(ctx, caller, report_id), request)
 
 
 @router.get("/reports/{report_id}/duplicates")

@@ -13,6 +13,8 @@ from app.services.context import Context
 from app.services.curation import merge, review
 from app.services.issues import feedback
 from app.services.reports import queries
+from app.services.reports.amend import amend
+from app.services.reports.inputs import Amendment
 from app.services.reproductions import requests
 from app.web import edit_cookie, pastes, references
 from app.web.answer import arrange
@@ -32,13 +34,13 @@ def show(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response
 
 @router.get("/reproduction")
 def reproduction_so_far(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    report = queries.get(ctx, caller, report_id)
+    report = queries.get_report(ctx, caller, report_id)
     return render(request, "reports/reproduction.html", report=report, answer=arrange(report))
 
 
 @router.get("/log.txt")
 def whole_log(ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    return download("log.txt", queries.parts(ctx, caller, report_id).text)
+    return download("log.txt", queries.report_parts(ctx, caller, report_id).text)
 
 
 @router.get("/fixes/{number}.diff")
@@ -60,7 +62,7 @@ def reduced_kernel(ctx: Ctx, caller: Holder, report_id: str) -> Response:
 @router.post("")
 def add(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
     try:
-        report = queries.amend(ctx, caller, report_id, _amendment(ctx, caller, report_id, form))
+        report = amend(ctx, caller, report_id, _amendment(ctx, caller, report_id, form))
     except REFUSALS as error:
         return _page(request, ctx, caller, report_id, error, form)
     return see(request, report.path, report.notice or "Added. The report has been diagnosed again.")
@@ -68,13 +70,13 @@ def add(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted
 
 @router.post("/visibility")
 def set_visibility(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
-    report = queries.amend(ctx, caller, report_id, queries.Amendment(private=form.get("to") != "public"))
+    report = amend(ctx, caller, report_id, Amendment(private=form.get("to") != "public"))
     return see(request, report.path, report.notice or f"The report is {'private' if report.private else 'public'}.")
 
 
 @router.post("/delete")
 def delete(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    queries.delete(ctx, caller, report_id)
+    queries.delete_report(ctx, caller, report_id)
     response = see(request, "/", "The report has been deleted.")
     edit_cookie.forget(request, response, report_id)
     return response
@@ -83,7 +85,7 @@ def delete(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Respon
 @router.post("/claim")
 def claim(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
     token = form.get("edit_token").strip()
-    report = queries.get(ctx, replace(caller, edit_token=token), report_id)
+    report = queries.get_report(ctx, replace(caller, edit_token=token), report_id)
     if not (report.can_edit and _TOKEN.fullmatch(token)):
         return _page(request, ctx, caller, report_id, Problem(403, "That is not this report's edit token."))
     response = see(request, report.path, "You can now add to this report or delete it.")
@@ -137,24 +139,24 @@ def _page(
     error: Exception | None = None,
     form: Form | None = None,
 ) -> Response:
-    page = queries.page(ctx, caller, report_id)
+    page = queries.report_page(ctx, caller, report_id)
     shown = {"page": page, "report": page.report, "diagnosis": page.report.diagnosis, "answer": arrange(page.report)}
     return render(request, "reports/page.html", error=error, form=form, edit_token=caller.edit_token, **shown)
 
 
-def _amendment(ctx: Context, caller: Caller, report_id: str, form: Form) -> queries.Amendment:
+def _amendment(ctx: Context, caller: Caller, report_id: str, form: Form) -> Amendment:
     parts = pastes.read_parts(form)
     if not (parts.text or parts.kernel or parts.options or parts.headers):
         raise Problem(422, "There is nothing to add. Paste text, attach a file or give the kernel.")
-    change = queries.Amendment(add_text=parts.text, kernel=parts.kernel, options=parts.options)
+    change = Amendment(add_text=parts.text, kernel=parts.kernel, options=parts.options)
     if not parts.headers:
         return change
-    stored = queries.parts(ctx, caller, report_id)
+    stored = queries.report_parts(ctx, caller, report_id)
     return replace(change, headers=pastes.as_included(stored.headers | parts.headers, parts.kernel or stored.kernel))
 
 
 def _reproduction(ctx: Context, caller: Caller, report_id: str) -> Reproduction:
-    found = queries.get(ctx, caller, report_id).reproduction
+    found = queries.get_report(ctx, caller, report_id).reproduction
     if found is None:
         raise Problem(404, "This report has no reproduction.")
     return found.result

@@ -10,7 +10,8 @@ from app.http.dependencies import Ctx, Posted, Who
 from app.http.forms import Form
 from app.http.problems import Problem
 from app.services.context import Context
-from app.services.reports import queries
+from app.services.reports.inputs import Submission
+from app.services.reports.submit import submit
 from app.services.reproductions import status
 from app.web import edit_cookie, pastes
 from app.web.examples import EXAMPLES, Example
@@ -25,9 +26,9 @@ def blank_form(request: Request, ctx: Ctx) -> Response:
 
 
 @router.post("/")
-def submit(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
+def send_report(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
     try:
-        report = queries.submit(ctx, caller, _submission(form))
+        report = submit(ctx, caller, _submission(form))
     except REFUSALS as error:
         return _form_page(request, private=bool(form.get("private")), error=error, form=form)
     response = see(request, report.path, report.notice)
@@ -42,8 +43,8 @@ def try_example(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Respon
     example = EXAMPLES.get(form.get("example"))
     if example is None:
         raise Problem(404, "There is no such example.")
-    submission = queries.Submission(example.text, example.kernel, title=f"Example: {example.title}", private=True)
-    return see(request, queries.submit(ctx, caller, submission, idempotency_key=_example_key(ctx, example)).path)
+    submission = Submission(example.text, example.kernel, title=f"Example: {example.title}", private=True)
+    return see(request, submit(ctx, caller, submission, idempotency_key=_example_key(ctx, example)).path)
 
 
 def _example_key(ctx: Context, example: Example) -> str:
@@ -52,9 +53,9 @@ def _example_key(ctx: Context, example: Example) -> str:
     return hmac.new(ctx.secret, repr((example, __version__, RULES_VERSION, targets)).encode(), "sha256").hexdigest()
 
 
-def _submission(form: Form) -> queries.Submission:
+def _submission(form: Form) -> Submission:
     parts = pastes.read_parts(form)
-    return queries.Submission(
+    return Submission(
         text=parts.text,
         kernel=parts.kernel,
         options=parts.options,

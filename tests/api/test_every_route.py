@@ -15,8 +15,10 @@ from app.services import tokens
 from app.services.access import ANONYMOUS, Caller
 from app.services.curation import review
 from app.services.issues import feedback, remedies
-from app.services.reports import queries
-from tests.support.api import API, build_log, editor, submit
+from app.services.reports.inputs import Submission
+from app.services.reports.submit import submit
+from tests.support import api
+from tests.support.api import API, build_log, editor
 from tests.support.server import bearer, client_of, token
 
 CANARY = "zebracanary"
@@ -55,7 +57,7 @@ class Site:
         self.maintainer_token = token(ctx)
         self.maintainer, owner = bearer(self.maintainer_token), bearer(token(ctx, "submit"))
         self.report, twin, self.other = (
-            submit(self.http, build_log(name), owner, kernel="kernel void k() {}")
+            api.submit(self.http, build_log(name), owner, kernel="kernel void k() {}")
             for name in ("shared_bug", "shared_bug", "another_bug")
         )
         issue_id = self.report["issue"]["id"]
@@ -125,7 +127,7 @@ class Site:
         ]
         parts = {"title": CANARY, "url": f"https://{CANARY}.test/1", "kernel": f"kernel void {CANARY}() {{}}"}
         made = [
-            queries.submit(self.ctx, caller, queries.Submission(text, **parts, **privacy))
+            submit(self.ctx, caller, Submission(text, **parts, **privacy))
             for text in texts
             for caller, privacy in (
                 (ANONYMOUS, {"private": True}),

@@ -6,8 +6,10 @@ from app.services.curation import decisions, merge, review
 from app.services.errors import Conflict, NotFound, Unauthenticated
 from app.services.issues import export, feedback, queries, remedies
 from app.services.reports import diagnose
-from app.services.reports import queries as reports
-from app.services.reports.queries import Amendment
+from app.services.reports.amend import amend
+from app.services.reports.inputs import Amendment, Submission
+from app.services.reports.queries import delete_report, duplicates, get_report, report_page, report_parts
+from app.services.reports.submit import submit
 from tests.support.pastes import (
     BOT,
     JIRA,
@@ -34,7 +36,7 @@ def from_repository(ctx, text, project="acme/secret", host="github.com"):
 def public_side(ctx, report):
     page = queries.list_issues(ctx, STRANGER, queries.IssueQuery(state="all"))
     pages = [queries.get(ctx, STRANGER, issue.id) for issue in page.items]
-    return page, pages, reports.page(ctx, STRANGER, report.id), health.totals(ctx), listed(ctx, q="zanzibar")
+    return page, pages, report_page(ctx, STRANGER, report.id), health.totals(ctx), listed(ctx, q="zanzibar")
 
 
 def test_private_reports_change_nothing_public(any_ctx):
@@ -82,8 +84,8 @@ def test_a_private_repository_is_a_scope_of_its_own(any_ctx):
     assert (second.issue.id, second.issue.report_count) == (first.issue.id, 2)
     assert [(other.issue.report_count, other.similar) for other in others] == [(1, [])] * 4
     assert [match.issue.id for match in sibling.similar] == [first.issue.id]
-    assert [other.id for other in reports.duplicates(any_ctx, BOT, second.id)] == [first.id]
-    by_link = reports.page(any_ctx, STRANGER, second.id)
+    assert [other.id for other in duplicates(any_ctx, BOT, second.id)] == [first.id]
+    by_link = report_page(any_ctx, STRANGER, second.id)
     assert (by_link.duplicates, by_link.report.similar) == ([], [])
 
 
@@ -104,18 +106,18 @@ def test_no_decision_mixes_realms(any_ctx):
 def test_a_secret_in_the_source_makes_the_report_private(any_ctx, parts):
     sent = send(any_ctx, collision(), private=False, **parts)
     assert sent.private and "private" in sent.notice
-    assert reports.parts(any_ctx, STRANGER, sent.id).kernel == parts["kernel"]
-    assert reports.amend(any_ctx, holder(sent), sent.id, Amendment(private=False)).private
+    assert report_parts(any_ctx, STRANGER, sent.id).kernel == parts["kernel"]
+    assert amend(any_ctx, holder(sent), sent.id, Amendment(private=False)).private
 
 
 def test_a_report_that_turns_private_leaves_even_a_pin(any_ctx):
     first, second = send(any_ctx, collision()), send(any_ctx, collision(), title="zanzibar")
     split = merge.split(any_ctx, MAINTAINER, first.issue.id, [second.id])
-    hidden = reports.amend(any_ctx, holder(second), second.id, Amendment(kernel=SECRET_KERNEL, reproduce=False))
+    hidden = amend(any_ctx, holder(second), second.id, Amendment(kernel=SECRET_KERNEL, reproduce=False))
     assert hidden.private and hidden.issue.private and hidden.notice
     assert "zanzibar" not in repr(queries.get(any_ctx, STRANGER, split.id))
     assert listed(any_ctx, q="zanzibar") == []
-    shown = reports.amend(any_ctx, holder(second), second.id, Amendment(kernel="", private=False, reproduce=False))
+    shown = amend(any_ctx, holder(second), second.id, Amendment(kernel="", private=False, reproduce=False))
     assert (shown.issue.id, listed(any_ctx, MAINTAINER)) == (first.issue.id, [first.issue.id])
     assert_consistent(any_ctx)
 
@@ -124,8 +126,8 @@ def test_deleting_a_lone_report_deletes_its_issues(any_ctx):
     empty = everything(any_ctx)
     sent = send(any_ctx, collision(), private=True)
     remedies.add(any_ctx, MAINTAINER, sent.issue.id, title="Try this")
-    reports.amend(any_ctx, holder(sent), sent.id, Amendment(text=collision("x"), reproduce=False))
-    reports.delete(any_ctx, holder(sent), sent.id)
+    amend(any_ctx, holder(sent), sent.id, Amendment(text=collision("x"), reproduce=False))
+    delete_report(any_ctx, holder(sent), sent.id)
     assert everything(any_ctx) == empty
 
 
@@ -142,11 +144,11 @@ def test_anonymous_text_is_never_quotable(any_ctx):
     newest = send(any_ctx, oddity(f"{words} /opt/"), BOT)
     assert newest.issue.id == anonymous.issue.id
     assert "/usr/lib/" in newest.issue.quotable_title
-    assert [other.id for other in reports.duplicates(any_ctx, BOT, newest.id, quotable=True)] == [trusted.id]
+    assert [other.id for other in duplicates(any_ctx, BOT, newest.id, quotable=True)] == [trusted.id]
 
-    reports.amend(any_ctx, holder(trusted), trusted.id, Amendment(text=oddity(f"{words} /more/pills/")))
+    amend(any_ctx, holder(trusted), trusted.id, Amendment(text=oddity(f"{words} /more/pills/")))
     assert "pills" not in issue_of(any_ctx, newest).quotable_title
-    assert reports.duplicates(any_ctx, BOT, newest.id, quotable=True) == []
+    assert duplicates(any_ctx, BOT, newest.id, quotable=True) == []
 
 
 def test_a_closed_site_needs_a_token_for_everything(make_ctx):
@@ -155,8 +157,8 @@ def test_a_closed_site_needs_a_token_for_everything(make_ctx):
     key = sent.remedies[0].key
     calls = [
         (diagnose.diagnose, collision()),
-        (reports.submit, reports.Submission(collision(), reproduce=False)),
-        *((read, sent.id) for read in (reports.get, reports.page, reports.parts, reports.duplicates, review.dispute)),
+        (submit, Submission(collision(), reproduce=False)),
+        *((read, sent.id) for read in (get_report, report_page, report_parts, duplicates, review.dispute)),
         *(
             (read, sent.issue.id)
             for read in (queries.get, queries.list_reports, queries.similar, export.issue_as_markdown)
@@ -167,8 +169,8 @@ def test_a_closed_site_needs_a_token_for_everything(make_ctx):
         (catalog.status, "-11"),
         (feedback.worked_for_report, sent.id, key),
         (feedback.worked_for_issue, sent.issue.id, key),
-        (reports.amend, sent.id, Amendment(title="x")),
-        (reports.delete, sent.id),
+        (amend, sent.id, Amendment(title="x")),
+        (delete_report, sent.id),
     ]
     for function, *arguments in calls:
         with pytest.raises(Unauthenticated):

@@ -4,7 +4,7 @@ from sqlalchemy import event
 
 from app.services.admin import health
 from app.services.issues import queries
-from app.services.reports import queries as reports
+from app.services.reports.queries import report_page
 from benchmarks.seeding import seed
 from tests.support.pastes import STRANGER, assert_consistent, collision, listed, send
 
@@ -24,7 +24,7 @@ def test_no_request_scans_a_table(ctx):
             statements.append((statement, parameters))
 
     event.listen(ctx.database.engine, "before_cursor_execute", record)
-    reports.page(ctx, STRANGER, send(ctx, collision()).id)
+    report_page(ctx, STRANGER, send(ctx, collision()).id)
     queries.get(ctx, STRANGER, 1)
     for query in (
         {},

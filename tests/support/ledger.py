@@ -10,6 +10,7 @@ from sqlalchemy import func, select, update
 from app.services.access import Caller
 from app.services.reports import queries
 from app.services.reports.inputs import Submission
+from app.services.reports.submit import submit
 from app.services.reproductions.dispatcher import Dispatcher
 from app.services.reproductions.signals import Hub
 from app.store.schema.ledger import open_jobs
@@ -66,7 +67,7 @@ class Desk:
 
     def submit(self, source=None, client="192.0.2.1", **parts):
         """A stranger's report."""
-        return queries.submit(self.ctx, Caller(client=client), Submission(kernel=source, **parts))
+        return submit(self.ctx, Caller(client=client), Submission(kernel=source, **parts))
 
     def work(self):
         """Let the dispatcher do all that it can, and return what it sent."""
@@ -102,7 +103,7 @@ class Desk:
         return self.work()
 
     def report(self, report):
-        return queries.get(self.ctx, Caller(), report.id)
+        return queries.get_report(self.ctx, Caller(), report.id)
 
     def result(self, report):
         return self.report(report).reproduction.result
@@ -117,10 +118,10 @@ def ended(ctx, report):
     """The report, once its reproduction has ended."""
 
     def look():
-        seen = queries.get(ctx, Caller(), report.id)
+        seen = queries.get_report(ctx, Caller(), report.id)
         return None if seen.reproduction.pending else seen
 
-    return until(look, what=lambda: queries.get(ctx, Caller(), report.id).reproduction)
+    return until(look, what=lambda: queries.get_report(ctx, Caller(), report.id).reproduction)
 
 
 def slow_kernel():

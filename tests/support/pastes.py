@@ -8,8 +8,9 @@ from sqlalchemy import select
 from app.services.access import Caller
 from app.services.admin import export
 from app.services.issues import queries
-from app.services.reports import queries as reports
-from app.services.reports.queries import Submission
+from app.services.reports.inputs import Submission
+from app.services.reports.queries import get_report
+from app.services.reports.submit import submit
 from app.store import counts
 from app.store import reports as stored_reports
 from app.store.schema import core
@@ -59,7 +60,7 @@ def families_folder(folder, *families):
 
 
 def send(ctx, text=None, caller=STRANGER, **fields):
-    return reports.submit(ctx, caller, Submission(text=text, **{"reproduce": False} | fields))
+    return submit(ctx, caller, Submission(text=text, **{"reproduce": False} | fields))
 
 
 def holder(report):
@@ -68,7 +69,7 @@ def holder(report):
 
 
 def issue_of(ctx, report):
-    return reports.get(ctx, MAINTAINER, report.id).issue
+    return get_report(ctx, MAINTAINER, report.id).issue
 
 
 def listed(ctx, caller=STRANGER, **query):

@@ -27,7 +27,7 @@ class ReadyComment:
 
 def report_comment(ctx: Context, caller: Caller, report_id: str, format: Format, base_url: str) -> ReadyComment:
     """The comment that the bot would keep for this report. `base_url` is the site's, for the link to the report."""
-    report = queries.get(ctx, caller, report_id)
+    report = queries.get_report(ctx, caller, report_id)
     facts = gather_facts(ctx, caller, report, ctx.settings.public_url or base_url, at=None)
     if report.private and not caller.maintains:
         facts = replace(facts, earlier=())  # One private report's link does not lead to another's.
@@ -55,7 +55,7 @@ def _diagnosis(ctx: Context, caller: Caller, report: ReportView, *, proven: bool
     """A kernel in an issue is often a fragment, so its errors here are the cause only once a fix makes it build."""
     diagnosis = report.diagnosis
     if report.from_build and not proven:
-        parts = queries.parts(ctx, caller, report.id)
+        parts = queries.report_parts(ctx, caller, report.id)
         if not parts.text:
             return Diagnosis("no-failure")
         return diagnose.diagnose(ctx, caller, parts.text, options=parts.options, kernel=parts.kernel)

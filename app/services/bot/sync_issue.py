@@ -102,7 +102,7 @@ class _Pass:
                 review.dispute(ctx, caller, report_id, f"Marked as wrong by {command.by} at {self._thread.url}")
             elif command.verb == "not-duplicate":
                 merge.mark_not_duplicate(ctx, caller, report_id)
-            elif command.verb == "retry" and queries.get(ctx, caller, report_id).reproduction:
+            elif command.verb == "retry" and queries.get_report(ctx, caller, report_id).reproduction:
                 requests.retry(ctx, caller, report_id)
             elif self._original and command.number == self._original.ref.number:
                 original, _ = file_report(ctx, self._tracker, self._original, self._project)
@@ -116,7 +116,7 @@ class _Pass:
         if author and author.bot:
             return None
         if self._record.report_id:
-            report = queries.get(self._ctx, BOT, self._record.report_id)
+            report = queries.get_report(self._ctx, BOT, self._record.report_id)
             # A private report's link opens it to whoever has it, so it goes only where the issue is private too.
             linked = not report.private or self._record.private or self._thread.confidential
             facts = gather_facts(

@@ -9,6 +9,7 @@ from app.services.bot import webhooks
 from app.services.context import Context
 from app.services.errors import Invalid, NotFound
 from app.services.reports import diagnose, inputs, queries
+from app.services.reports.amend import amend, put_by_url
 from app.services.reports.inputs import Amendment, Patterns, Submission
 from app.store import tracker_threads
 from app.store.tracker_threads import ThreadRecord
@@ -53,7 +54,7 @@ def forget(ctx: Context, record: ThreadRecord) -> None:
     if record.report_id:
         _wake_followers(ctx, record.report_id)
         with suppress(NotFound):
-            queries.delete(ctx, BOT, record.report_id)
+            queries.delete_report(ctx, BOT, record.report_id)
     record.report_id = None
     with ctx.database.write() as connection:
         tracker_threads.change(connection, record.id, last_word=None)
@@ -92,11 +93,11 @@ def _put(ctx: Context, record: ThreadRecord, thread: Thread, paste: Paste, patte
         patterns=patterns,
         reproduce=record.invited,
     )
-    if record.report_id and private and not queries.get(ctx, BOT, record.report_id).private:
+    if record.report_id and private and not queries.get_report(ctx, BOT, record.report_id).private:
         forget(ctx, record)  # Its address is known to all, and an address is all that a private report asks for.
     if record.report_id is None:
-        record.report_id = queries.put_by_url(ctx, BOT, submission).id
+        record.report_id = put_by_url(ctx, BOT, submission).id
         return
     _wake_followers(ctx, record.report_id)
     same = Amendment.__dataclass_fields__.keys() & Submission.__dataclass_fields__.keys() - {"headers"}
-    queries.amend(ctx, BOT, record.report_id, Amendment(**{name: getattr(submission, name) for name in same}))
+    amend(ctx, BOT, record.report_id, Amendment(**{name: getattr(submission, name) for name in same}))

@@ -6,7 +6,7 @@ from app.services.access import Caller
 from app.services.context import Context
 from app.services.issues import queries
 from app.services.issues.queries import IssuePage
-from app.services.reports.queries import parts
+from app.services.reports.queries import report_parts
 from app.trackers.comment.formats import render
 from app.trackers.comment.markup import Block, Bullets, Heading, Listing, Paragraph, Span, clip, prose
 from app.trackers.posts.fences import pieces
@@ -72,7 +72,7 @@ def _reproduction(ctx: Context, caller: Caller, page: IssuePage) -> Iterator[Blo
     yield Heading(prose("Reproduction"))
     if result.probe:
         yield from _text("This kernel was made from the log alone; it is not the application's.")
-    if source := result.reduced or result.probe_source or parts(ctx, caller, page.reproduction_report_id).kernel:
+    if source := result.reduced or result.probe_source or report_parts(ctx, caller, page.reproduction_report_id).kernel:
         yield Listing(clip(source, _LONGEST), "c")
     if options := result.reduced_options if result.reduced else result.options:
         yield Paragraph((Span("Built with "), Span(options, code=True)))

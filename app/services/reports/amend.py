@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from app.classifiers import MAX_TEXT_BYTES
-from app.services.access import NO_REPORT, Caller, find_editable_report, find_report, require_reader
+from app.services.access import NO_REPORT, Caller, find_editable_report, find_report, require_reader, require_token
 from app.services.context import Context
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 from app.services.issues import grouping
 from app.services.reports import diagnose, inputs, submit, views
 from app.services.reports.analysis import Material
-from app.services.reports.inputs import Amendment
+from app.services.reports.inputs import Amendment, Submission
 from app.services.reports.views import ReportView
 from app.services.reproductions import requests
 from app.store import reports
@@ -28,6 +28,26 @@ def amend(ctx: Context, caller: Caller, report_id: str, change: Amendment) -> Re
         if view := _attempt(ctx, caller, report_id, change):
             return view
     raise Conflict("The report keeps changing. Try again.")
+
+
+def put_by_url(ctx: Context, caller: Caller, submission: Submission) -> ReportView:
+    """Make the caller's report of `submission.url`, or replace the parts given. Only a new one has an edit token."""
+    require_token(caller)
+    url = inputs.required_url(submission.url)
+    with ctx.database.read() as connection:
+        found = reports.by_url(connection, url, caller.owner)
+    if not found:
+        draft = submit.prepare(ctx, caller, submission)
+        with ctx.database.write() as connection:
+            found = reports.by_url(connection, url, caller.owner)
+            stored = None if found else submit.store(ctx, connection, draft)
+        if stored:
+            return submit.first_view(ctx, caller, draft, *stored)
+    same = ("text", "kernel", "options", "headers", "title", "project", "private", "patterns", "reproduce")
+    change = Amendment(**{name: getattr(submission, name) for name in same})
+    if caller.origin == "tracker":
+        change = replace(change, private_repository=submission.private_repository)
+    return amend(ctx, caller, found[0].id, change)
 
 
 def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) -> ReportView | None:

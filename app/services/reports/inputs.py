@@ -145,6 +145,14 @@ def url(text: str | None, field: str = "url") -> str | None:
     return bare + "".join(redact(mark + rest) for mark, rest in (("?", parts.query), ("#", parts.fragment)) if rest)
 
 
+def required_url(text: str | None) -> str:
+    """`url`, where a report is named by it."""
+    checked = url(text)
+    if checked is None:
+        raise Invalid("Give the URL at which the failure was reported.", "url")
+    return checked
+
+
 def _limited(text: str | None, limit: int, field: str) -> str:
     if text and len(text) > limit:
         raise Invalid(f"The {field.replace('_', ' ')} may have at most {limit:,} characters.", field)

@@ -1,52 +1,33 @@
-"""Reports, for every door: submit, read, change, delete, and find by where they were first reported."""
+"""Reads and deletes reports, and finds them by where they were first reported."""
 
 from dataclasses import replace
 
 from app.services.access import NO_REPORT, Caller, find_editable_report, find_report, require_reader, require_token
 from app.services.context import Context
-from app.services.errors import Invalid, NotFound
+from app.services.errors import NotFound
 from app.services.issues import grouping
 from app.services.reports import diagnose, inputs, views
-from app.services.reports import submit as submitting
-from app.services.reports.amend import amend
-from app.services.reports.inputs import Amendment, Patterns, Submission
-from app.services.reports.submit import submit
 from app.services.reports.views import ReportPage, ReportParts, ReportSummaryView, ReportView, report_summary
 from app.store import reports
 from app.store.records import Parts
 
-__all__ = [
-    "Amendment",
-    "Patterns",
-    "Submission",
-    "amend",
-    "delete",
-    "duplicates",
-    "find_by_url",
-    "get",
-    "page",
-    "parts",
-    "put_by_url",
-    "submit",
-]
 
-
-def get(ctx: Context, caller: Caller, report_id: str) -> ReportView:
+def get_report(ctx: Context, caller: Caller, report_id: str) -> ReportView:
     """A report with its answer."""
     require_reader(ctx, caller)
     with ctx.database.read() as connection:
         return views.load(ctx, connection, caller, find_report(connection, report_id))
 
 
-def parts(ctx: Context, caller: Caller, report_id: str) -> ReportParts:
+def report_parts(ctx: Context, caller: Caller, report_id: str) -> ReportParts:
     """What a report is made of."""
     found = _parts(ctx, caller, report_id)
     return ReportParts(found.text, found.kernel, found.options, found.headers or {})
 
 
-def page(ctx: Context, caller: Caller, report_id: str) -> ReportPage:
+def report_page(ctx: Context, caller: Caller, report_id: str) -> ReportPage:
     """A report with its folded log and its latest duplicates."""
-    report, found = get(ctx, caller, report_id), _parts(ctx, caller, report_id)
+    report, found = get_report(ctx, caller, report_id), _parts(ctx, caller, report_id)
     built = found.build_log if report.from_build else None
     unmarked = replace(report.diagnosis, findings=[], evidence=[])
     return ReportPage(
@@ -76,7 +57,7 @@ def duplicates(
     return [report_summary(other) for other in found if other.id != report.id][:limit]
 
 
-def delete(ctx: Context, caller: Caller, report_id: str) -> None:
+def delete_report(ctx: Context, caller: Caller, report_id: str) -> None:
     """Delete a report for good."""
     require_reader(ctx, caller)
     with ctx.database.write() as connection:
@@ -90,35 +71,8 @@ def find_by_url(ctx: Context, caller: Caller, url: str) -> list[ReportView]:
     """
     require_token(caller)
     with ctx.database.read() as connection:
-        found = reports.by_url(connection, _required(url), None if caller.maintains else caller.owner)
+        found = reports.by_url(connection, inputs.required_url(url), None if caller.maintains else caller.owner)
         return [views.load(ctx, connection, caller, report) for report in found]
-
-
-def put_by_url(ctx: Context, caller: Caller, submission: Submission) -> ReportView:
-    """Make the caller's report of `submission.url`, or replace the parts given. Only a new one has an edit token."""
-    require_token(caller)
-    url = _required(submission.url)
-    with ctx.database.read() as connection:
-        found = reports.by_url(connection, url, caller.owner)
-    if not found:
-        draft = submitting.prepare(ctx, caller, submission)
-        with ctx.database.write() as connection:
-            found = reports.by_url(connection, url, caller.owner)
-            stored = None if found else submitting.store(ctx, connection, draft)
-        if stored:
-            return submitting.first_view(ctx, caller, draft, *stored)
-    same = ("text", "kernel", "options", "headers", "title", "project", "private", "patterns", "reproduce")
-    change = Amendment(**{name: getattr(submission, name) for name in same})
-    if caller.origin == "tracker":
-        change = replace(change, private_repository=submission.private_repository)
-    return amend(ctx, caller, found[0].id, change)
-
-
-def _required(url: str | None) -> str:
-    checked = inputs.url(url)
-    if checked is None:
-        raise Invalid("Give the URL at which the failure was reported.", "url")
-    return checked
 
 
 def _parts(ctx: Context, caller: Caller, report_id: str) -> Parts:

@@ -122,7 +122,7 @@ class Dispatcher:
         for report_id in unplanned:
             with self._ctx.database.write() as connection, self._contained(connection, report_id):
                 if fleet.targets:
-                    rounds.plan(self._ctx, connection, report_id, fleet.targets)
+                    rounds.start(self._ctx, connection, report_id, fleet.targets)
                 elif jobs.begin_planning(connection, report_id):
                     rounds.abandon(self._ctx, connection, report_id, fleet.reason or "")
         return len(unplanned) == BATCH

@@ -15,7 +15,7 @@ from app.services.reproductions.signals import Hub
 from app.store import jobs, ledger
 from app.store.ledger import Record
 from worker.model import Job, JobResult, Reproduction, Request, Target, digest
-from worker.plan import jobs as planning
+from worker.plan.jobs import follow_ups, plan
 from worker.plan.result import assemble, deciding_build
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class ReproductionState:
         """Whether a reduction was not asked for, and asking would yield a job."""
         if self.request.reduce or self.request.origin == "probe":
             return False
-        wanted = planning.follow_ups(replace(self.request, reduce=True), self.jobs, self.results)
+        wanted = follow_ups(replace(self.request, reduce=True), self.jobs, self.results)
         return any(job.kind == "reduce" for job in wanted)
 
 
@@ -77,14 +77,14 @@ def probe_key(scope: str, request: Request, targets: Sequence[Target]) -> str:
     return digest([__version__, scope, request.to_dict(), [(target.id, target.build) for target in targets]])
 
 
-def plan(ctx: Context, connection: Connection, report_id: str, targets: Sequence[Target]) -> None:
+def start(ctx: Context, connection: Connection, report_id: str, targets: Sequence[Target]) -> None:
     """Open the first round, unless another process has or the report is gone."""
     if not jobs.begin_planning(connection, report_id):
         return
     sheet = ReproductionState.load(connection, report_id)
     if sheet.request.origin == "probe":
         ledger.change(connection, report_id, probe_key=probe_key(sheet.scope, sheet.request, targets))
-    _add(connection, sheet, planning.plan(sheet.request, targets))
+    _add(connection, sheet, plan(sheet.request, targets))
     advance(ctx, connection, sheet, started=False)
 
 
@@ -100,7 +100,7 @@ def accept(ctx: Context, connection: Connection, job: Record, result: JobResult,
 
 def advance(ctx: Context, connection: Connection, sheet: ReproductionState, *, started: bool = True) -> None:
     """Open the jobs that the results so far call for, show those results, and end the reproduction if none is left."""
-    while further := planning.follow_ups(sheet.request, sheet.jobs, sheet.results):
+    while further := follow_ups(sheet.request, sheet.jobs, sheet.results):
         _add(connection, sheet, further)
     result = assemble(sheet.request, sheet.jobs, sheet.results, started=started)
     ledger.change(connection, sheet.report_id, result=result.to_dict(), reducible=sheet.ended and sheet.reducible)

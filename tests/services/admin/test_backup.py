@@ -15,8 +15,8 @@ from app.services.admin import backup
 from app.services.curation import decisions
 from app.services.issues import queries, remedies
 from app.services.issues.queries import IssueQuery
-from app.services.reports import queries as reports
 from app.services.reports.inputs import Submission
+from app.services.reports.submit import submit
 from app.services.settings import Settings
 from app.store import migrate
 from app.store.database import Database
@@ -95,7 +95,7 @@ def test_a_backup_is_one_moment_and_holds_up_no_writer(make_ctx, postgres_url, t
     before, later = contents(ctx), []
 
     def write_meanwhile(_):
-        later.append(reports.submit(ctx, Caller(), Submission(text=FAILS.log)))
+        later.append(submit(ctx, Caller(), Submission(text=FAILS.log)))
 
     backup.back_up(Settings(database_url=postgres_url), tmp_path / "backup", write_meanwhile)
     assert len(later) > 3

@@ -15,7 +15,7 @@ from app.services.admin import export, retention
 from app.services.curation import decisions, merge, review, undo
 from app.services.errors import Conflict, Invalid, NotFound
 from app.services.issues import feedback, queries, remedies
-from app.services.reports import queries as reports
+from app.services.reports.queries import delete_report, get_report
 from app.store import dump
 from app.store.schema import core
 from app.store.types import now
@@ -137,10 +137,10 @@ def test_an_export_is_restored_on_either_database(any_ctx, make_ctx, new_databas
     assert merged == queries.get(any_ctx, STRANGER, sent[2].issue.id)
     assert listed(copy, q="patch") == [merged.issue.id]
     assert tokens.authenticate(copy, token.secret).maintains
-    assert reports.get(copy, holder(sent[0]), sent[0].id).reproduction is not None
+    assert get_report(copy, holder(sent[0]), sent[0].id).reproduction is not None
     undo.undo(copy, MAINTAINER, merged.issue.id, merged.history[0].id)
     remedies.add(copy, MAINTAINER, merged.issue.id, title="Another")
-    reports.delete(copy, holder(sent[0]), sent[0].id)
+    delete_report(copy, holder(sent[0]), sent[0].id)
     assert_consistent(copy)
 
 
@@ -209,6 +209,6 @@ def test_retention_deletes_old_reports_and_keeps_decisions(make_ctx, database_ur
             time.sleep(0.02)
     for report in old:
         with pytest.raises(NotFound):
-            reports.get(ctx, STRANGER, report.id)
+            get_report(ctx, STRANGER, report.id)
     assert send(ctx, collision("a")).remedies[0].title == "Patch it"
     assert_consistent(ctx)

@@ -11,8 +11,9 @@ from app.services.admin import export
 from app.services.curation import decisions, merge, review, undo
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from app.services.issues import feedback, queries, regressions, regroup, remedies
-from app.services.reports import queries as reports
-from app.services.reports.queries import Amendment, Patterns
+from app.services.reports.amend import amend
+from app.services.reports.inputs import Amendment, Patterns
+from app.services.reports.queries import delete_report, get_report
 from app.store.types import now
 from tests.support.pastes import (
     BOT,
@@ -78,13 +79,13 @@ def test_a_split_sticks_and_can_be_undone(any_ctx, newcomers):
     new = merge.split(any_ctx, MAINTAINER, old, [gone.id], newcomers=newcomers).id
     newcomer = send(any_ctx, collision())
     assert newcomer.issue.id == (new if newcomers == "follow" else old)
-    reports.amend(any_ctx, MAINTAINER, kept.id, Amendment(title="changed"))
+    amend(any_ctx, MAINTAINER, kept.id, Amendment(title="changed"))
     regroup.regroup(any_ctx, MAINTAINER)
     assert (issue_of(any_ctx, kept).id, issue_of(any_ctx, gone).id) == (old, new)
     assert page(any_ctx, new).history[0].other_issue_id == old
 
     assert undo_last(any_ctx, new).id == old
-    assert not reports.get(any_ctx, STRANGER, gone.id).pinned
+    assert not get_report(any_ctx, STRANGER, gone.id).pinned
     assert send(any_ctx, collision()).issue.report_count == 4
     assert_consistent(any_ctx)
 
@@ -155,7 +156,7 @@ def test_changes_to_one_thing_are_undone_in_order(any_ctx):
 def test_a_family_set_by_hand_brings_its_remedies(any_ctx):
     sent = send(any_ctx, f"ArrayFire v3.8.0 (OpenCL)\n{oddity()}")
     decisions.set_family(any_ctx, MAINTAINER, sent.issue.id, "macro-collision")
-    titles = [remedy.title for remedy in reports.get(any_ctx, STRANGER, sent.id).remedies]
+    titles = [remedy.title for remedy in get_report(any_ctx, STRANGER, sent.id).remedies]
     assert titles[0] == "Rename the macro" and "Update ArrayFire, or send its developers this diagnosis" in titles
     assert not [title for title in titles if "<" in title]
     assert listed(any_ctx, family="macro-collision", stage="kernel") == [sent.issue.id]
@@ -315,19 +316,19 @@ def test_nothing_is_decided_without_the_role(ctx):
 
 def random_step(ctx, rng, sent):
     """Take one step, and return its name unless it conflicted with the steps before."""
-    one, other = (reports.get(ctx, MAINTAINER, report.id) for report in rng.sample(sent, 2))
+    one, other = (get_report(ctx, MAINTAINER, report.id) for report in rng.sample(sent, 2))
     text = rng.choice([HEALTHY, *(collision(macro, device=f"Radeon {rng.randrange(3)}") for macro in "abcd")])
     private = rng.random() < 0.2
     steps = {
         "submit": lambda: sent.append(
             send(ctx, text, rng.choice([STRANGER, JIRA]), title=rng.choice([None, "t"]), private=private)
         ),
-        "amend": lambda: reports.amend(ctx, MAINTAINER, one.id, Amendment(text=text, reproduce=False)),
-        "hide": lambda: reports.amend(ctx, MAINTAINER, one.id, Amendment(private=private, reproduce=False)),
+        "amend": lambda: amend(ctx, MAINTAINER, one.id, Amendment(text=text, reproduce=False)),
+        "hide": lambda: amend(ctx, MAINTAINER, one.id, Amendment(private=private, reproduce=False)),
         "move": lambda: merge.mark_duplicate(ctx, MAINTAINER, one.id, other.id),
     }
     if len(sent) > 6:
-        steps["delete"] = lambda: reports.delete(ctx, MAINTAINER, sent.pop(rng.randrange(len(sent))).id)
+        steps["delete"] = lambda: delete_report(ctx, MAINTAINER, sent.pop(rng.randrange(len(sent))).id)
     if one.issue and other.issue:
         steps["merge"] = lambda: merge.merge(ctx, MAINTAINER, one.issue.id, other.issue.id)
     if one.issue and one.issue.report_count > 1:

@@ -12,7 +12,7 @@ from app.services.curation import decisions
 from app.services.errors import Invalid, NotFound
 from app.services.issues import export, queries, remedies
 from app.services.issues.queries import IssueQuery
-from app.services.reports import queries as reports
+from app.services.reports.queries import get_report
 from app.store import listing, search
 from app.store.types import now
 from tests.support import needs
@@ -167,7 +167,7 @@ def test_the_corpus_duplicates_are_grouped_or_among_the_first_three(ctx):
             bugs[entry["bug"]].append(sent.id)
     found = []
     for ids in bugs.values():
-        for earlier, later in itertools.combinations([reports.get(ctx, STRANGER, each) for each in ids], 2):
+        for earlier, later in itertools.combinations([get_report(ctx, STRANGER, each) for each in ids], 2):
             offered = [later.issue, *(match.issue for match in later.similar[:3])]
             found.append(earlier.issue is not None and earlier.issue.id in [issue.id for issue in offered if issue])
     share = sum(found) / len(found)

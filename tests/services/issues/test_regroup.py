@@ -5,8 +5,8 @@ import pytest
 from app.services.curation import decisions, merge, undo
 from app.services.issues import queries, regroup
 from app.services.reports import from_build
-from app.services.reports import queries as reports
-from app.services.reports.queries import Patterns
+from app.services.reports.inputs import Patterns
+from app.services.reports.queries import get_report
 from app.settings import SettingsError
 from tests.support.pastes import (
     BOT,
@@ -140,7 +140,7 @@ def test_a_projects_patterns_and_a_workers_log_are_read_again(under):
     steps = []
     assert regroup.regroup(ctx, MAINTAINER, progress=lambda *step: steps.append(step)).rediagnosed == 0
     assert steps == [(1, 2), (2, 2)]
-    assert [reports.get(ctx, MAINTAINER, report.id).family for report in (own, built)] == ["widget", "macro-collision"]
+    assert [get_report(ctx, MAINTAINER, report.id).family for report in (own, built)] == ["widget", "macro-collision"]
 
 
 def test_a_bad_family_file_is_the_operators_error(make_ctx, tmp_path):

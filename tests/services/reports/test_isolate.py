@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from app.classifiers import diagnose
+from app import classifiers
 from app.services.errors import Invalid, Unavailable
-from app.services.reports import analysis, isolate, queries
-from app.services.reports import diagnose as reading
+from app.services.reports import analysis, diagnose, isolate, queries
 from tests.support.pastes import STRANGER, collision, families_folder, family, oddity, send
 
 PADDING = "compiling one more kernel\n" * 3000
@@ -24,18 +23,18 @@ def test_only_large_work_leaves_the_process(ctx):
 def test_a_large_paste_is_never_read_here(make_ctx, tmp_path, monkeypatch):
     ctx = make_ctx(families_dir=families_folder(tmp_path / "families", family("widget", "frobnicator")))
     text = PADDING + collision()
-    expected = diagnose(text)
+    expected = classifiers.diagnose(text)
     for name in ("read", "log_view"):
         monkeypatch.delattr(analysis.classifiers, name)
-    assert reading.diagnose(ctx, STRANGER, text) == expected
-    page = queries.page(ctx, STRANGER, send(ctx, PADDING + oddity()).id)
+    assert diagnose.diagnose(ctx, STRANGER, text) == expected
+    page = queries.report_page(ctx, STRANGER, send(ctx, PADDING + oddity()).id)
     assert page.report.family == "widget"
     assert [line.number for part in page.log for line in part.lines if line.mark == "deciding"] == [3002]
 
 
 def test_a_childs_refusal_reaches_the_caller(ctx):
     with pytest.raises(Invalid, match="binary"):
-        reading.diagnose(ctx, STRANGER, "\x01\x02" * BIG)
+        diagnose.diagnose(ctx, STRANGER, "\x01\x02" * BIG)
 
 
 def test_a_child_that_dies_or_hangs_costs_only_its_request(ctx, monkeypatch):
@@ -55,7 +54,7 @@ def test_the_queue_is_bounded(make_ctx, tmp_path):
         with gate.open("w") as opened:
             with pytest.raises(Unavailable, match="Too many"):
                 isolate.call(ctx, BIG, abs, -1)
-            assert reading.diagnose(ctx, STRANGER, collision()).findings
+            assert diagnose.diagnose(ctx, STRANGER, collision()).findings
             opened.write("done")
         assert first.result() == "done"
 

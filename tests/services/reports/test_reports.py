@@ -11,8 +11,9 @@ from app.services.curation import merge
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, Unauthenticated
 from app.services.issues import queries
 from app.services.reports import from_build
-from app.services.reports import queries as reports
-from app.services.reports.queries import Amendment, Patterns, Submission
+from app.services.reports.amend import amend, put_by_url
+from app.services.reports.inputs import Amendment, Patterns, Submission
+from app.services.reports.queries import delete_report, find_by_url, get_report, report_page, report_parts
 from tests.support.pastes import (
     BOT,
     HEALTHY,
@@ -37,8 +38,8 @@ def test_a_report_reads_back_as_it_was_answered(any_ctx):
     assert sent.diagnosis.findings[0].family == "macro-collision"
     assert (sent.title, sent.project, sent.issue.report_count) == ("It fails", "Owner/Name", 1)
     assert "`dim`" in sent.issue.title
-    assert reports.get(any_ctx, holder(sent), sent.id) == replace(sent, edit_token=None)
-    assert not reports.get(any_ctx, STRANGER, sent.id).can_edit
+    assert get_report(any_ctx, holder(sent), sent.id) == replace(sent, edit_token=None)
+    assert not get_report(any_ctx, STRANGER, sent.id).can_edit
 
 
 def test_twenty_reports_at_once_make_one_issue(make_ctx, database_url):
@@ -111,17 +112,17 @@ def test_only_the_bot_names_a_private_repository(ctx):
         send(ctx, collision(), JIRA, project="a/b", private_repository=True)
     mine = send(ctx, collision(), project="a/b")
     with pytest.raises(Forbidden):
-        reports.amend(ctx, holder(mine), mine.id, Amendment(private_repository=True))
+        amend(ctx, holder(mine), mine.id, Amendment(private_repository=True))
 
 
 def test_odd_characters_are_stored_safely(any_ctx):
     odd = "a\0b\ud800c"
     sent = send(any_ctx, oddity(f"{odd} went wrong"), title=odd, project=odd, options=odd, kernel=KERNEL + odd)
-    page = reports.page(any_ctx, STRANGER, sent.id)
+    page = report_page(any_ctx, STRANGER, sent.id)
     assert page.report.title == "a\ufffdb\ufffdc"
     assert "\ud800" not in repr(page).encode().decode("unicode_escape")
     with pytest.raises(NotFound):
-        reports.get(any_ctx, STRANGER, odd)
+        get_report(any_ctx, STRANGER, odd)
 
 
 def test_secrets_are_redacted_before_they_are_stored(any_ctx):
@@ -137,30 +138,28 @@ def test_secrets_are_redacted_before_they_are_stored(any_ctx):
 
 def test_a_report_grows_and_is_grouped_again(any_ctx):
     first, bare = send(any_ctx, collision()), send(any_ctx, HEALTHY)
-    grown = reports.amend(any_ctx, holder(bare), bare.id, Amendment(add_text=collision(seed=1), kernel=KERNEL))
+    grown = amend(any_ctx, holder(bare), bare.id, Amendment(add_text=collision(seed=1), kernel=KERNEL))
     assert (grown.issue.id, grown.issue.report_count, grown.has_kernel) == (first.issue.id, 2, True)
-    assert reports.parts(any_ctx, STRANGER, bare.id).text == HEALTHY + collision(seed=1)
-    replaced = reports.amend(any_ctx, holder(bare), bare.id, Amendment(text=collision("x"), kernel=""))
+    assert report_parts(any_ctx, STRANGER, bare.id).text == HEALTHY + collision(seed=1)
+    replaced = amend(any_ctx, holder(bare), bare.id, Amendment(text=collision("x"), kernel=""))
     assert (replaced.issue.report_count, replaced.has_kernel, issue_of(any_ctx, first).report_count) == (1, False, 1)
     with pytest.raises(Invalid, match="empty"):
-        reports.amend(any_ctx, holder(bare), bare.id, Amendment(text=""))
+        amend(any_ctx, holder(bare), bare.id, Amendment(text=""))
     assert_consistent(any_ctx)
 
 
 def test_additions_at_once_are_all_kept(any_ctx):
     sent = send(any_ctx, collision())
     with ThreadPoolExecutor(4) as pool:
-        list(
-            pool.map(lambda n: reports.amend(any_ctx, holder(sent), sent.id, Amendment(add_text=f"part {n}")), range(4))
-        )
-    text = reports.parts(any_ctx, STRANGER, sent.id).text
+        list(pool.map(lambda n: amend(any_ctx, holder(sent), sent.id, Amendment(add_text=f"part {n}")), range(4)))
+    text = report_parts(any_ctx, STRANGER, sent.id).text
     assert [text.count(f"part {n}") for n in range(4)] == [1, 1, 1, 1]
 
 
 def test_a_pinned_report_stays_when_it_changes(any_ctx):
     first, second = send(any_ctx, collision()), send(any_ctx, collision())
     new = merge.split(any_ctx, MAINTAINER, first.issue.id, [second.id])
-    assert reports.amend(any_ctx, holder(second), second.id, Amendment(text=collision("x"))).issue.id == new.id
+    assert amend(any_ctx, holder(second), second.id, Amendment(text=collision("x"))).issue.id == new.id
 
 
 def test_only_the_submitter_or_a_maintainer_changes_a_report(any_ctx):
@@ -168,18 +167,18 @@ def test_only_the_submitter_or_a_maintainer_changes_a_report(any_ctx):
     refused = [(STRANGER, Unauthenticated), (holder(other), Forbidden), (replace(JIRA, name="bugzilla"), Forbidden)]
     for caller, error in refused:
         with pytest.raises(error):
-            reports.amend(any_ctx, caller, sent.id, Amendment(title="x"))
+            amend(any_ctx, caller, sent.id, Amendment(title="x"))
         with pytest.raises(error):
-            reports.delete(any_ctx, caller, sent.id)
+            delete_report(any_ctx, caller, sent.id)
     for number, caller in enumerate((JIRA, MAINTAINER, holder(sent))):
-        assert reports.amend(any_ctx, caller, sent.id, Amendment(title=f"t{number}")).title == f"t{number}"
+        assert amend(any_ctx, caller, sent.id, Amendment(title=f"t{number}")).title == f"t{number}"
 
 
 def test_a_deleted_report_leaves_no_word_behind(any_ctx):
     sent = send(any_ctx, oddity("the zanzibar gadget melted"), title="quuxtitle", project="hushproject")
-    reports.delete(any_ctx, holder(sent), sent.id)
+    delete_report(any_ctx, holder(sent), sent.id)
     with pytest.raises(NotFound):
-        reports.get(any_ctx, STRANGER, sent.id)
+        get_report(any_ctx, STRANGER, sent.id)
     assert [word for word in ("zanzibar", "quuxtitle", sent.id) if word in everything(any_ctx)] == []
     page = queries.get(any_ctx, STRANGER, sent.issue.id)
     assert (page.issue.report_count, "hushproject" in repr(page), listed(any_ctx)) == (0, False, [])
@@ -189,7 +188,7 @@ def test_a_deleted_report_leaves_no_word_behind(any_ctx):
 
 def test_an_issue_is_described_by_the_reports_that_remain(any_ctx):
     first, second = send(any_ctx, collision(), title="aardvark"), send(any_ctx, collision(seed=1))
-    reports.delete(any_ctx, holder(first), first.id)
+    delete_report(any_ctx, holder(first), first.id)
     assert listed(any_ctx, q="aardvark") == []
     assert queries.get(any_ctx, STRANGER, second.issue.id).sample_report_id == second.id
     assert_consistent(any_ctx)
@@ -197,7 +196,7 @@ def test_an_issue_is_described_by_the_reports_that_remain(any_ctx):
 
 def test_an_idempotency_key_makes_one_report(any_ctx):
     def submit(caller=JIRA, text=None):
-        return reports.submit(any_ctx, caller, Submission(text or collision(), reproduce=False), idempotency_key="k")
+        return submit(any_ctx, caller, Submission(text or collision(), reproduce=False), idempotency_key="k")
 
     with ThreadPoolExecutor(6) as pool:
         sent = list(pool.map(lambda _: submit(), range(6)))
@@ -213,17 +212,15 @@ def test_a_report_is_found_and_updated_by_its_url(any_ctx):
     url = "https://jira.example.org/browse/GPU-1"
     send(any_ctx, collision("x"), url=url)
     with ThreadPoolExecutor(4) as pool:
-        made = list(
-            pool.map(lambda _: reports.put_by_url(any_ctx, JIRA, Submission(HEALTHY, url=url, private=True)), range(4))
-        )
-    updated = reports.put_by_url(any_ctx, JIRA, Submission(collision(), url=url, reproduce=False))
+        made = list(pool.map(lambda _: put_by_url(any_ctx, JIRA, Submission(HEALTHY, url=url, private=True)), range(4)))
+    updated = put_by_url(any_ctx, JIRA, Submission(collision(), url=url, reproduce=False))
     assert {report.id for report in made} == {updated.id}
     assert (updated.private, updated.family, updated.edit_token) == (True, "macro-collision", None)
     for caller in (JIRA, MAINTAINER):
-        assert [report.id for report in reports.find_by_url(any_ctx, caller, f" {url} ")] == [updated.id]
-    assert reports.find_by_url(any_ctx, replace(JIRA, name="other"), url) == []
+        assert [report.id for report in find_by_url(any_ctx, caller, f" {url} ")] == [updated.id]
+    assert find_by_url(any_ctx, replace(JIRA, name="other"), url) == []
     with pytest.raises(Unauthenticated):
-        reports.find_by_url(any_ctx, STRANGER, url)
+        find_by_url(any_ctx, STRANGER, url)
 
 
 def learn(ctx, report, log):
@@ -235,24 +232,24 @@ def learn(ctx, report, log):
 def test_a_workers_log_decides_when_the_paste_shows_no_cause(any_ctx, text):
     sent = send(any_ctx, text, kernel=KERNEL)
     assert learn(any_ctx, sent, collision())
-    page = reports.page(any_ctx, STRANGER, sent.id)
+    page = report_page(any_ctx, STRANGER, sent.id)
     assert (page.report.family, page.report.from_build, page.report.issue.report_count) == ("macro-collision", True, 1)
     assert page.report.driver is None
     assert [line.number for part in page.build_log for line in part.lines if line.mark == "deciding"] == [4]
     assert not [line for part in page.log for line in part.lines if line.mark]
-    assert reports.amend(any_ctx, holder(sent), sent.id, Amendment(title="x")).from_build
-    assert not reports.amend(any_ctx, holder(sent), sent.id, Amendment(kernel=KERNEL * 2, reproduce=False)).from_build
+    assert amend(any_ctx, holder(sent), sent.id, Amendment(title="x")).from_build
+    assert not amend(any_ctx, holder(sent), sent.id, Amendment(kernel=KERNEL * 2, reproduce=False)).from_build
     assert_consistent(any_ctx)
 
 
 def test_a_paste_that_shows_a_cause_keeps_it(any_ctx):
     sent = send(any_ctx, collision(), kernel=KERNEL)
     assert not learn(any_ctx, sent, collision("x"))
-    assert reports.get(any_ctx, STRANGER, sent.id).diagnosis == sent.diagnosis
+    assert get_report(any_ctx, STRANGER, sent.id).diagnosis == sent.diagnosis
 
 
 def test_a_cause_that_is_pasted_later_replaces_the_workers(any_ctx):
     sent = send(any_ctx, kernel=KERNEL)
     learn(any_ctx, sent, collision("x"))
-    grown = reports.amend(any_ctx, holder(sent), sent.id, Amendment(add_text=collision(), reproduce=False))
+    grown = amend(any_ctx, holder(sent), sent.id, Amendment(add_text=collision(), reproduce=False))
     assert (grown.from_build, grown.diagnosis.identity) == (False, {"macro": "dim"})

@@ -14,6 +14,7 @@ from app.cli import main
 from app.services.access import Caller
 from app.services.reports import queries
 from app.services.reports.inputs import Submission
+from app.services.reports.submit import submit
 from app.services.reproductions import dispatcher, status
 from app.settings import SettingsError
 from tests.support.broker import PASSWORD, BrokerServer, until, worker
@@ -33,8 +34,8 @@ def broker(tmp_path):
         yield server
 
 
-def submit(ctx, source):
-    return queries.submit(ctx, Caller(), Submission(kernel=source))
+def send_kernel(ctx, source):
+    return submit(ctx, Caller(), Submission(kernel=source))
 
 
 @pytest.mark.parametrize(
@@ -88,11 +89,11 @@ def test_only_workers_of_this_version_count(broker):
 def test_a_reproduction_and_doctor_say_when_there_is_no_worker_or_no_broker(make_ctx, broker):
     ctx = make_ctx(broker_url=broker.url, worker_wait_seconds=0)
     with dispatcher.running(ctx):
-        assert ended(ctx, submit(ctx, kernel())).reproduction.result.off == "No worker is connected."
+        assert ended(ctx, send_kernel(ctx, kernel())).reproduction.result.off == "No worker is connected."
         assert [check.name for check in status.checks(ctx) if not check.ok] == ["targets"]
         broker.kill()
         until(lambda: "cannot be reached" in status.targets(ctx).reason)
-        assert "cannot be reached" in ended(ctx, submit(ctx, kernel())).reproduction.result.off
+        assert "cannot be reached" in ended(ctx, send_kernel(ctx, kernel())).reproduction.result.off
     [failed] = [check for check in status.checks(ctx) if not check.ok]
     assert failed.name == "broker"
     assert PASSWORD not in failed.detail
@@ -106,12 +107,12 @@ def test_a_worker_on_redis_announces_itself_works_and_ends_its_job_before_it_lea
         dispatcher.running(ctx := make_ctx(broker_url=broker.url, job_lease_seconds=600)),
     ):
         broker.client.rpush("cltriage:events", "not an event")
-        failing = ended(ctx, submit(ctx, "__kernel void k() { unheard_of = 1; }"))
+        failing = ended(ctx, send_kernel(ctx, "__kernel void k() { unheard_of = 1; }"))
         assert failing.diagnosis.findings[0].family == "undeclared-identifier"
         assert status.targets(ctx).workers == {pocl: 1}
 
-        report = submit(ctx, slow_kernel())
-        until(lambda: queries.get(ctx, Caller(), report.id).reproduction.state == "running")
+        report = send_kernel(ctx, slow_kernel())
+        until(lambda: queries.get_report(ctx, Caller(), report.id).reproduction.state == "running")
         started = descendants(process.process.pid)
         assert process.stop() == 0
         assert ended(ctx, report).reproduction.result.builds[0].verdict == "builds"

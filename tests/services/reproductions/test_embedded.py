@@ -11,6 +11,7 @@ from sqlalchemy import select
 from app.services.access import Caller
 from app.services.reports import queries
 from app.services.reports.inputs import Submission
+from app.services.reports.submit import submit
 from app.services.reproductions import dispatcher, requests, status
 from app.store.schema.ledger import open_jobs
 from tests.support.broker import until
@@ -33,12 +34,12 @@ def pocl():
     return toolchain("pocl").target.id
 
 
-def submit(ctx, source):
-    return queries.submit(ctx, Caller(), Submission(kernel=source))
+def send_kernel(ctx, source):
+    return submit(ctx, Caller(), Submission(kernel=source))
 
 
 def await_running(ctx, report):
-    until(lambda: queries.get(ctx, Caller(), report.id).reproduction.state == "running")
+    until(lambda: queries.get_report(ctx, Caller(), report.id).reproduction.state == "running")
 
 
 def worker_process():
@@ -56,7 +57,7 @@ def test_a_kernel_alone_is_diagnosed_mended_and_reduced_with_no_polling(make_ctx
     ctx = make_ctx(targets=pocl)
     with dispatcher.running(ctx):
         assert [target.id for target in until(lambda: status.targets(ctx).targets)] == [pocl]
-        report = submit(ctx, NESTED_LOCAL)
+        report = send_kernel(ctx, NESTED_LOCAL)
         built = ended(ctx, report)
         assert built.diagnosis.findings[0].family == "local-variable-scope"
         assert built.issue.report_count == 1
@@ -71,7 +72,7 @@ def test_a_kernel_alone_is_diagnosed_mended_and_reduced_with_no_polling(make_ctx
 def test_a_job_outlives_its_worker_process(make_ctx, pocl, caplog):
     ctx = make_ctx(targets=pocl, job_lease_seconds=600, build_seconds=300)
     with dispatcher.running(ctx):
-        report = submit(ctx, slow_kernel())
+        report = send_kernel(ctx, slow_kernel())
         await_running(ctx, report)
         compilers = descendants(worker_process())
         os.kill(worker_process(), signal.SIGKILL)
@@ -83,7 +84,7 @@ def test_a_job_outlives_its_worker_process(make_ctx, pocl, caplog):
 def test_stopping_hands_the_job_back_at_no_cost_and_leaves_no_process(make_ctx, pocl):
     ctx = make_ctx(targets=pocl, job_lease_seconds=600, build_seconds=300)
     with dispatcher.running(ctx):
-        await_running(ctx, submit(ctx, slow_kernel()))
+        await_running(ctx, send_kernel(ctx, slow_kernel()))
         started = [worker_process(), *descendants(worker_process())]
     with ctx.database.read() as connection:
         job = connection.execute(select(open_jobs)).one()
@@ -94,7 +95,7 @@ def test_stopping_hands_the_job_back_at_no_cost_and_leaves_no_process(make_ctx, 
 def test_data_that_a_compiler_could_read_turns_reproduction_off(make_ctx, pocl):
     ctx = make_ctx(targets=pocl, data_dir=Path(toolchain(pocl).spec.readable[0], "data"))
     with dispatcher.running(ctx):
-        result = ended(ctx, submit(ctx, kernel())).reproduction.result
+        result = ended(ctx, send_kernel(ctx, kernel())).reproduction.result
     assert (result.state, result.builds) == ("failed", [])
     assert "could include it" in result.off
     assert [(check.name, check.ok) for check in status.checks(ctx)] == [("sandbox", False), ("queue", True)]
@@ -104,7 +105,7 @@ def test_a_worker_process_that_cannot_start_is_said_to(make_ctx, monkeypatch, tm
     monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
     ctx = make_ctx()
     with dispatcher.running(ctx):
-        assert "does not start" in ended(ctx, submit(ctx, kernel())).reproduction.result.off
+        assert "does not start" in ended(ctx, send_kernel(ctx, kernel())).reproduction.result.off
 
 
 def test_doctor_finds_the_targets_without_a_running_service(make_ctx, pocl):

@@ -8,8 +8,9 @@ from sqlalchemy import event, insert
 from app.services.access import Caller
 from app.services.errors import Conflict, Forbidden, Unauthenticated
 from app.services.issues import queries
-from app.services.reports import queries as reports
+from app.services.reports.amend import amend
 from app.services.reports.inputs import Amendment
+from app.services.reports.queries import delete_report
 from app.services.reproductions import requests, signals
 from app.store.schema import ledger
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
@@ -78,9 +79,9 @@ def test_an_issue_shows_its_best_reproduction(any_ctx):
         return queries.get(any_ctx, Caller(), made[0].issue.id).reproduction_report_id
 
     assert best() == made[1].id
-    reports.delete(any_ctx, submitter(made[1]), made[1].id)
+    delete_report(any_ctx, submitter(made[1]), made[1].id)
     assert best() == made[2].id
-    reports.amend(any_ctx, submitter(made[2]), made[2].id, Amendment(kernel=kernel(9)))
+    amend(any_ctx, submitter(made[2]), made[2].id, Amendment(kernel=kernel(9)))
     assert best() == made[0].id
 
 
@@ -88,7 +89,7 @@ def test_a_changed_kernel_supersedes_the_jobs_under_way(any_ctx):
     desk = Desk(any_ctx)
     report = desk.submit(kernel(1))
     [old] = desk.work()
-    reports.amend(any_ctx, submitter(report), report.id, Amendment(kernel=kernel(2)))
+    amend(any_ctx, submitter(report), report.id, Amendment(kernel=kernel(2)))
     [new] = desk.work()
     desk.answer(old, FAILS)
     assert (new.job.program.source, desk.result(report).builds) == (kernel(2), [])
@@ -99,7 +100,7 @@ def test_a_changed_kernel_supersedes_the_jobs_under_way(any_ctx):
 def test_a_change_that_leaves_the_build_alone_keeps_its_result(ctx):
     desk = Desk(ctx)
     report = desk.finish(FAILS, kernel(), text=FAILS.log)
-    changed = reports.amend(ctx, submitter(report), report.id, Amendment(add_text="It worked last week."))
+    changed = amend(ctx, submitter(report), report.id, Amendment(add_text="It worked last week."))
     assert (changed.reproduction.state, desk.work()) == ("done", [])
 
 
@@ -107,7 +108,7 @@ def test_a_deleted_report_leaves_nothing_and_its_late_result_is_dropped(any_ctx)
     desk = Desk(any_ctx)
     report = desk.submit(kernel())
     [sent] = desk.work()
-    reports.delete(any_ctx, submitter(report), report.id)
+    delete_report(any_ctx, submitter(report), report.id)
     assert desk.answer(sent, FAILS) == []
     assert [rows(any_ctx, getattr(ledger, table)) for table in TABLES] == [0, 0, 0, 0]
 
