@@ -12,7 +12,7 @@ from app.services.reports import queries
 from app.services.reports.inputs import Submission
 from app.services.reports.submit import submit
 from app.services.reproductions.dispatcher import Dispatcher
-from app.services.reproductions.signals import Hub
+from app.services.reproductions.signals import Signals
 from app.store.schema.ledger import open_jobs
 from app.store.types import now
 from tests.support.broker import until
@@ -48,7 +48,7 @@ class Desk:
     def __init__(self, ctx, targets=(ALPHA,), slots=10):
         self.ctx, self.slots, self.sent, self.down = ctx, slots, [], False
         self.serve(*targets)
-        ctx.shared(Hub).transport = self
+        ctx.shared(Signals).transport = self
         self._dispatcher = Dispatcher(ctx, self)
 
     def serve(self, *targets, reason=None, settled=False):
@@ -78,7 +78,7 @@ class Desk:
 
     def tell(self, sent, kind, data=None):
         """Report on a delivery, and return what is sent next."""
-        self.ctx.shared(Hub).inbox.put(Event(sent.ticket.job, sent.ticket.delivery, kind, data))
+        self.ctx.shared(Signals).inbox.put(Event(sent.ticket.job, sent.ticket.delivery, kind, data))
         return self.work()
 
     def answer(self, sent, result):

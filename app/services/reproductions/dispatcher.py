@@ -1,4 +1,4 @@
-"""The thread that keeps the ledger moving. Every web process runs one; the database keeps them from doubling work."""
+"""The thread that sends jobs to workers and stores their results. Each web process runs one; leases keep them apart."""
 
 import logging
 import queue
@@ -6,24 +6,28 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from sqlalchemy import Connection
 
 from app.services.context import Context
 from app.services.errors import Unavailable
 from app.services.reproductions import leases, rounds
-from app.services.reproductions.settings import QueueSettings
-from app.services.reproductions.signals import Hub
-from app.services.reproductions.transports import open_transport
+from app.services.reproductions.settings import TURNED_OFF, QueueSettings
+from app.services.reproductions.signals import Signals
+from app.settings import variables
 from app.store import jobs
 from app.store.types import now
 from worker.model import JobResult
-from worker.queue.messages import Event, Fleet, Transport, TransportError
+from worker.queue import address
+from worker.queue.embedded import EmbeddedTransport, NoTransport, Setup
+from worker.queue.messages import Event, Fleet, Listener, Transport, TransportError
+from worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
 TICK = 1.0
-"""Seconds between looks for what wakes nobody: leases that ran out, and work left by other processes."""
+"""Seconds between polls for expired leases and for work that other processes have queued."""
 BATCH = 20
 _FAULT = "The service failed while working on it; its log has the details."
 
@@ -31,9 +35,9 @@ _FAULT = "The service failed while working on it; its log has the details."
 @contextmanager
 def running(ctx: Context) -> Iterator[None]:
     """Do reproductions in the background while the block runs. Jobs cut short by its end cost no attempt."""
-    hub = ctx.shared(Hub)
-    hub.transport = open_transport(ctx, hub.inbox.put)
-    dispatcher = Dispatcher(ctx, hub.transport)
+    signals = ctx.shared(Signals)
+    signals.transport = open_transport(ctx, signals.inbox.put)
+    dispatcher = Dispatcher(ctx, signals.transport)
     thread = threading.Thread(target=dispatcher.run, name="dispatcher", daemon=True)
     thread.start()
     try:
@@ -41,7 +45,39 @@ def running(ctx: Context) -> Iterator[None]:
     finally:
         dispatcher.stop()
         thread.join()
-        hub.transport = None
+        signals.transport = None
+
+
+def open_transport(ctx: Context, listener: Listener) -> Transport:
+    """A transport that has begun to look for its targets. Raises SettingsError if the settings allow none."""
+    settings = ctx.configured(QueueSettings)
+    if not settings.reproduce:
+        return NoTransport(TURNED_OFF)
+    if not settings.broker_url:
+        return EmbeddedTransport(embedded_setup(ctx), listener)
+    address.require(settings.broker_url)
+    from worker.queue.celery_client import CeleryTransport
+
+    return CeleryTransport(settings.broker_url, listener)
+
+
+def embedded_setup(ctx: Context) -> Setup:
+    """What the embedded worker is told: its own settings and the paths to keep from compilers, but no credentials."""
+    ctx.configured(WorkerSettings)  # A bad value is refused here, where the operator sees it.
+    protected = [ctx.settings.data_dir]
+    if ctx.database.dialect == "sqlite":
+        protected.append(Path(ctx.database.location))
+    protected += [Path(value).expanduser() for name, value in ctx.environ.items() if _names_key_file(name) and value]
+    return Setup(
+        slots=ctx.configured(QueueSettings).job_slots,
+        settings={name: ctx.environ[name] for name in variables(WorkerSettings) if name in ctx.environ},
+        protected=[str(path.resolve()) for path in protected],
+        families_dir=str(ctx.settings.families_dir.resolve()) if ctx.settings.families_dir else None,
+    )
+
+
+def _names_key_file(name: str) -> bool:
+    return name.startswith("CLTRIAGE_") and name.endswith("KEY_FILE")
 
 
 class Dispatcher:
@@ -50,7 +86,7 @@ class Dispatcher:
     def __init__(self, ctx: Context, transport: Transport) -> None:
         self._ctx, self._transport = ctx, transport
         self._settings = ctx.configured(QueueSettings)
-        self._inbox = ctx.shared(Hub).inbox
+        self._inbox = ctx.shared(Signals).inbox
         self._events: list[Event] = []
         self._stopping = threading.Event()
         self._fleet_seen = time.monotonic()
@@ -59,7 +95,7 @@ class Dispatcher:
         self.next_sweep = self._fleet_seen + self._settings.job_lease_seconds / 2
 
     def run(self) -> None:
-        """Work until `stop`, outliving any outage; then close the transport."""
+        """Work until `stop`, retrying through any outage; then close the transport."""
         while not self._stopping.is_set():
             try:
                 if not self.step():
@@ -108,7 +144,7 @@ class Dispatcher:
             event = self._events[0]
             with self._ctx.database.write() as connection:
                 if job := jobs.get(connection, event.job):
-                    with self._contained(connection, job.report_id):
+                    with self._abandon_on_error(connection, job.report_id):
                         leases.record_event(self._ctx, connection, job, event)
             del self._events[0]
 
@@ -120,7 +156,7 @@ class Dispatcher:
         with self._ctx.database.read() as connection:
             unplanned = jobs.unplanned(connection, BATCH)
         for report_id in unplanned:
-            with self._ctx.database.write() as connection, self._contained(connection, report_id):
+            with self._ctx.database.write() as connection, self._abandon_on_error(connection, report_id):
                 if fleet.targets:
                     rounds.start(self._ctx, connection, report_id, fleet.targets)
                 elif jobs.begin_planning(connection, report_id):
@@ -137,7 +173,7 @@ class Dispatcher:
         with self._ctx.database.write() as connection:
             job = jobs.next_in_line(connection, self._transport.with_room(jobs.by_target(connection)[1]))
             if job:
-                with self._contained(connection, job.report_id):
+                with self._abandon_on_error(connection, job.report_id):
                     delivery = leases.lease(self._ctx, connection, job)
         if delivery:
             self._send(delivery)
@@ -152,7 +188,7 @@ class Dispatcher:
             raise
 
     def _sweep(self, fleet: Fleet) -> None:
-        """Once a tick: take back the jobs of silent workers, and end those of targets that nobody serves."""
+        """Once a tick: requeue the jobs whose lease has expired, and end those of targets that nobody serves."""
         clock = time.monotonic()
         if clock < self.next_sweep:
             return
@@ -160,7 +196,7 @@ class Dispatcher:
         with self._ctx.database.read() as connection:
             expired, (waiting, leased) = jobs.expired(connection, now()), jobs.by_target(connection)
         if expired:
-            self._take_back()
+            self._requeue_expired()
         # Without a broker, another web process may have targets that this one lacks. Its leases show that.
         unserved = waiting.keys() - fleet.slots.keys() - leased.keys()
         self._unserved_since = {target: self._unserved_since.get(target, clock) for target in unserved}
@@ -168,12 +204,12 @@ class Dispatcher:
             if clock - since >= self._settings.worker_wait_seconds:
                 self._give_up(target, fleet.reason)
 
-    def _take_back(self) -> None:
+    def _requeue_expired(self) -> None:
         with self._ctx.database.write() as connection:
             for job in jobs.expired(connection, now()):
-                with self._contained(connection, job.report_id):
+                with self._abandon_on_error(connection, job.report_id):
                     if jobs.get(connection, job.id):
-                        leases.take_back(self._ctx, connection, job, begun=job.running)
+                        leases.requeue(self._ctx, connection, job, begun=job.running)
 
     def _give_up(self, target: str, reason: str | None) -> None:
         result = JobResult.unavailable(f"No worker serves {target} now. {reason or ''}".strip())
@@ -182,11 +218,11 @@ class Dispatcher:
                 job = jobs.waiting_for(connection, target)
                 if not job:
                     return
-                with self._contained(connection, job.report_id):
+                with self._abandon_on_error(connection, job.report_id):
                     rounds.accept(self._ctx, connection, job, result)
 
     @contextmanager
-    def _contained(self, connection: Connection, report_id: str) -> Iterator[None]:
+    def _abandon_on_error(self, connection: Connection, report_id: str) -> Iterator[None]:
         """Let a fault in the work on one reproduction end that one, rather than stop the queue for ever."""
         savepoint = connection.begin_nested()
         try:

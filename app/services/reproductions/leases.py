@@ -34,7 +34,7 @@ class Delivery:
 
 
 def lease(ctx: Context, connection: Connection, job: Record) -> Delivery | None:
-    """Lease a waiting job. None if its twin has ended meanwhile, and the job was answered with that result."""
+    """Lease a waiting job. None if an identical job has ended meanwhile, and the job was answered with that result."""
     stored = ledger.job(connection, job.report_id, job.name)
     if result := ledger.stored_result(connection, stored.reuse_key):
         rounds.accept(ctx, connection, job, JobResult.from_dict(result))
@@ -63,10 +63,10 @@ def record_event(ctx: Context, connection: Connection, job: Record, event: Event
     elif event.kind == "alive":
         _renew(ctx, connection, job, event.data)
     elif job.leased_until:
-        take_back(ctx, connection, job, begun=True)
+        requeue(ctx, connection, job, begun=True)
 
 
-def take_back(ctx: Context, connection: Connection, job: Record, *, begun: bool) -> None:
+def requeue(ctx: Context, connection: Connection, job: Record, *, begun: bool) -> None:
     """Queue a job again after its worker or its message was lost, or end it if that has happened too often."""
     attempts = job.attempts + begun
     log.warning("A job for %s was lost (attempt %d, delivery %d).", job.target, attempts, job.deliveries)

@@ -8,9 +8,8 @@ from app.services.access import Caller, find_editable_report, pseudonym, require
 from app.services.context import Context
 from app.services.errors import Conflict, Unavailable
 from app.services.reproductions import rounds
-from app.services.reproductions.settings import QueueSettings
-from app.services.reproductions.signals import Hub
-from app.services.reproductions.transports import TURNED_OFF
+from app.services.reproductions.settings import TURNED_OFF, QueueSettings
+from app.services.reproductions.signals import Signals
 from app.services.reproductions.views import ReproductionView, reproduction_view
 from app.store import jobs, ledger
 from app.store.database import after_commit
@@ -34,7 +33,7 @@ def enqueue(
     """
     if replace:
         if wanted and (kept := _unchanged(connection, report_id, scope, wanted)):
-            rounds.explain(ctx, connection, report_id, wanted, kept.result)
+            rounds.diagnose_from_build(ctx, connection, report_id, wanted, kept.result)
             return kept
         ledger.remove(connection, report_id)
     if wanted is None:
@@ -61,21 +60,21 @@ def request_reduction(ctx: Context, caller: Caller, report_id: str) -> Reproduct
     submitter = pseudonym(ctx, caller)
     with ctx.database.write() as connection:
         current = _editable(ctx, connection, caller, report_id)
-        sheet = rounds.ReproductionState.load(connection, report_id)
-        if sheet.request.reduce:
+        state = rounds.ReproductionState.load(connection, report_id)
+        if state.request.reduce:
             return current
-        if sheet.request.origin == "probe":
+        if state.request.origin == "probe":
             raise Conflict("There is no kernel to reduce: what was built is a probe. Add your kernel to the report.")
         if not current.pending:
             if not current.can_reduce:
                 raise Conflict("There is nothing to reduce: no target showed the failure.")
             _require_room(ctx, connection, submitter)
             jobs.enqueue(connection, report_id, submitter, planned=True)
-        sheet.request = replace(sheet.request, reduce=True)
-        ledger.change(connection, report_id, request=sheet.request.to_dict())
-        if sheet.jobs:
-            rounds.advance(ctx, connection, sheet, started=current.state != "queued")
-        after_commit(connection, ctx.shared(Hub).wake)
+        state.request = replace(state.request, reduce=True)
+        ledger.change(connection, report_id, request=state.request.to_dict())
+        if state.jobs:
+            rounds.advance(ctx, connection, state, started=current.state != "queued")
+        after_commit(connection, ctx.shared(Signals).wake)
         return reproduction_view(connection, report_id) or current
 
 
@@ -91,7 +90,7 @@ def _open(
     ledger.add(connection, report_id, scope, wanted.to_dict(), result.to_dict())
     if not refusal:
         jobs.enqueue(connection, report_id, submitter, planned=False)
-        after_commit(connection, ctx.shared(Hub).wake)
+        after_commit(connection, ctx.shared(Signals).wake)
     return ReproductionView(result)
 
 
@@ -99,7 +98,7 @@ def _known_probe(
     ctx: Context, connection: Connection, report_id: str, scope: str, wanted: Request
 ) -> ReproductionView | None:
     """Answer a probe that has been built before, without the queue. Every report of a common bug asks for the same."""
-    transport = ctx.shared(Hub).transport
+    transport = ctx.shared(Signals).transport
     fleet = transport.fleet() if transport and wanted.origin == "probe" else None
     stored = ledger.stored_probe(connection, rounds.probe_key(scope, wanted, fleet.targets)) if fleet else None
     if stored is None:

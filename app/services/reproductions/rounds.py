@@ -11,7 +11,7 @@ from sqlalchemy.exc import InterfaceError, OperationalError
 from app import __version__
 from app.services.context import Context
 from app.services.reports import from_build
-from app.services.reproductions.signals import Hub
+from app.services.reproductions.signals import Signals
 from app.store import jobs, ledger
 from app.store.ledger import Record
 from worker.model import Job, JobResult, Reproduction, Request, Target, digest
@@ -38,12 +38,12 @@ class ReproductionState:
     def load(cls, connection: Connection, report_id: str) -> "ReproductionState":
         """Read a reproduction that exists."""
         asked = ledger.asked(connection, report_id)
-        sheet = cls(report_id, asked.scope, Request.from_dict(asked.request))
+        state = cls(report_id, asked.scope, Request.from_dict(asked.request))
         for row in ledger.jobs(connection, report_id):
-            sheet.jobs.append(Job.from_dict(whole_job(row.job, asked.request)))
+            state.jobs.append(Job.from_dict(whole_job(row.job, asked.request)))
             if row.result is not None:
-                sheet.results[sheet.jobs[-1].id] = JobResult.from_dict(row.result)
-        return sheet
+                state.results[state.jobs[-1].id] = JobResult.from_dict(row.result)
+        return state
 
     @property
     def ended(self) -> bool:
@@ -81,11 +81,11 @@ def start(ctx: Context, connection: Connection, report_id: str, targets: Sequenc
     """Open the first round, unless another process has or the report is gone."""
     if not jobs.begin_planning(connection, report_id):
         return
-    sheet = ReproductionState.load(connection, report_id)
-    if sheet.request.origin == "probe":
-        ledger.change(connection, report_id, probe_key=probe_key(sheet.scope, sheet.request, targets))
-    _add(connection, sheet, plan(sheet.request, targets))
-    advance(ctx, connection, sheet, started=False)
+    state = ReproductionState.load(connection, report_id)
+    if state.request.origin == "probe":
+        ledger.change(connection, report_id, probe_key=probe_key(state.scope, state.request, targets))
+    _add(connection, state, plan(state.request, targets))
+    advance(ctx, connection, state, started=False)
 
 
 def accept(ctx: Context, connection: Connection, job: Record, result: JobResult, *, as_planned: bool = True) -> None:
@@ -98,20 +98,22 @@ def accept(ctx: Context, connection: Connection, job: Record, result: JobResult,
     advance(ctx, connection, ReproductionState.load(connection, job.report_id))
 
 
-def advance(ctx: Context, connection: Connection, sheet: ReproductionState, *, started: bool = True) -> None:
+def advance(ctx: Context, connection: Connection, state: ReproductionState, *, started: bool = True) -> None:
     """Open the jobs that the results so far call for, show those results, and end the reproduction if none is left."""
-    while further := follow_ups(sheet.request, sheet.jobs, sheet.results):
-        _add(connection, sheet, further)
-    result = assemble(sheet.request, sheet.jobs, sheet.results, started=started)
-    ledger.change(connection, sheet.report_id, result=result.to_dict(), reducible=sheet.ended and sheet.reducible)
-    if sheet.ended:
-        jobs.dequeue(connection, sheet.report_id)
-        explain(ctx, connection, sheet.report_id, sheet.request, result)
-        ledger.rank(connection, sheet.report_id, rank(result))
-        _tell_subscribers(ctx, connection, sheet.report_id)
+    while further := follow_ups(state.request, state.jobs, state.results):
+        _add(connection, state, further)
+    result = assemble(state.request, state.jobs, state.results, started=started)
+    ledger.change(connection, state.report_id, result=result.to_dict(), reducible=state.ended and state.reducible)
+    if state.ended:
+        jobs.dequeue(connection, state.report_id)
+        diagnose_from_build(ctx, connection, state.report_id, state.request, result)
+        ledger.rank(connection, state.report_id, rank(result))
+        _tell_subscribers(ctx, connection, state.report_id)
 
 
-def explain(ctx: Context, connection: Connection, report_id: str, request: Request, result: Reproduction) -> None:
+def diagnose_from_build(
+    ctx: Context, connection: Connection, report_id: str, request: Request, result: Reproduction
+) -> None:
     """Let a worker's log diagnose and group the report, if its paste shows no cause."""
     if build := deciding_build(result, request.driver):
         from_build.learn(ctx, connection, report_id, build.log)
@@ -130,24 +132,24 @@ def abandon(ctx: Context, connection: Connection, report_id: str, reason: str) -
     _tell_subscribers(ctx, connection, report_id)
 
 
-def _add(connection: Connection, sheet: ReproductionState, new: Sequence[Job]) -> None:
+def _add(connection: Connection, state: ReproductionState, new: Sequence[Job]) -> None:
     """Record jobs, and queue those that the store has no result for."""
     rows, unanswered = [], []
-    for position, job in enumerate(new, len(sheet.jobs)):
-        key, values = job.key(sheet.scope), job.to_dict()
-        if job.program == sheet.request.program:
+    for position, job in enumerate(new, len(state.jobs)):
+        key, values = job.key(state.scope), job.to_dict()
+        if job.program == state.request.program:
             del values["program"]
         if stored := ledger.stored_result(connection, key):
-            sheet.results[job.id] = JobResult.from_dict(stored)
+            state.results[job.id] = JobResult.from_dict(stored)
         else:
             unanswered.append((job.id, position, job.queue))
         row = {"name": job.id, "position": position, "reuse_key": key, "job": values, "result": stored}
-        rows.append(row | {"report_id": sheet.report_id})
-    sheet.jobs += new
+        rows.append(row | {"report_id": state.report_id})
+    state.jobs += new
     if rows:
         ledger.add_jobs(connection, rows)
     if unanswered:
-        jobs.add(connection, sheet.report_id, unanswered)
+        jobs.add(connection, state.report_id, unanswered)
 
 
 def rank(result: Reproduction) -> int | None:
@@ -166,7 +168,7 @@ def rank(result: Reproduction) -> int | None:
 
 
 def _tell_subscribers(ctx: Context, connection: Connection, report_id: str) -> None:
-    for subscriber in ctx.shared(Hub).subscribers:
+    for subscriber in ctx.shared(Signals).subscribers:
         try:
             with connection.begin_nested():
                 subscriber(connection, report_id)

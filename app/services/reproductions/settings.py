@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from app.settings import SettingsError, variable
 
+TURNED_OFF = "Reproduction is turned off on this site."
+
 
 @dataclass(frozen=True)
 class QueueSettings:

@@ -11,8 +11,8 @@ from worker.queue.messages import Event, Transport
 Subscriber = Callable[[Connection, str], object]
 
 
-class Hub:
-    """Get a context's with `ctx.shared(Hub)`."""
+class Signals:
+    """Get a context's with `ctx.shared(Signals)`."""
 
     def __init__(self, _: Context) -> None:
         self.inbox: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
@@ -27,4 +27,4 @@ class Hub:
 
 def subscribe(ctx: Context, callback: Subscriber) -> None:
     """Call `callback(connection, report_id)` inside each transaction that ends a reproduction or a reduction."""
-    ctx.shared(Hub).subscribers.append(callback)
+    ctx.shared(Signals).subscribers.append(callback)

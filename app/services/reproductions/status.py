@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from app.services.context import Context
+from app.services.reproductions.dispatcher import open_transport
 from app.services.reproductions.settings import QueueSettings
-from app.services.reproductions.signals import Hub
-from app.services.reproductions.transports import open_transport
+from app.services.reproductions.signals import Signals
 from app.settings import SettingsError
 from app.store import jobs
 from app.store.types import now
@@ -51,7 +51,7 @@ class Check:
 
 def targets(ctx: Context) -> TargetsView:
     """What this process's transport can reach. Never waits."""
-    transport = ctx.shared(Hub).transport
+    transport = ctx.shared(Signals).transport
     fleet = (transport and transport.fleet()) or Fleet(reason="The service is still looking for its compilers.")
     return TargetsView(list(fleet.targets), fleet.slots, fleet.reason)
 

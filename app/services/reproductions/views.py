@@ -19,7 +19,7 @@ class ReproductionView:
 
     @property
     def state(self) -> State:
-        """The Contract's state."""
+        """How far it has come."""
         return self.result.state
 
     @property
@@ -28,7 +28,7 @@ class ReproductionView:
         return self.state in ("queued", "running")
 
     def to_dict(self) -> dict[str, Any]:
-        """The Contract's Reproduction."""
+        """The reproduction as the API returns it."""
         return self.result.to_dict()
 
 
