@@ -27,8 +27,8 @@ class Question(Paste):
     options: str | None = None
 
 
-class Parts(Input):
-    """What a report is made of."""
+class ReportFields(Input):
+    """What a new report and a change to one have in common."""
 
     text: str | None = None
     """A build log, an error message, clinfo's output, or all of them. At most 10 MiB."""
@@ -47,11 +47,11 @@ class Parts(Input):
     """Whether only its link and maintainers can reach it."""
 
 
-class NewReport(Parts, Paste):
+class NewReport(ReportFields, Paste):
     """A report. `text` or `kernel` suffices."""
 
 
-class ReportChange(Parts):
+class ReportChange(ReportFields):
     """A change to a report. An absent or null field stays as it is, and an empty one is removed."""
 
     add_text: str | None = None

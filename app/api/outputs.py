@@ -167,7 +167,7 @@ class ReportParts(Output):
     text: str
     kernel: str | None
     options: str | None
-    headers: dict[str, str]
+    headers: Annotated[dict[str, str], BeforeValidator(lambda headers: headers or {})]
 
 
 class Comment(Output):

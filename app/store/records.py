@@ -50,18 +50,6 @@ class ReportRecord:
 
 
 @dataclass(slots=True)
-class Parts:
-    """What a report is made of. All but the kernel and its headers is redacted."""
-
-    text: str = ""
-    kernel: str | None = None
-    options: str | None = None
-    headers: dict[str, str] | None = None
-    patterns: dict[str, Any] | None = None
-    build_log: str | None = None
-
-
-@dataclass(slots=True)
 class IssueRecord:
     """An issue, or the redirect that a merge left of one."""
 
@@ -104,7 +92,7 @@ def columns(table: Table, record: Any) -> list[Column[Any]]:
 
 def values(record: Any) -> dict[str, Any]:
     """A record as the parameters of an INSERT or an UPDATE."""
-    return {name: getattr(record, name) for name in record.__slots__}
+    return {name: getattr(record, name) for name in record.__dataclass_fields__}
 
 
 def is_id(number: int) -> bool:

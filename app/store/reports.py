@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select, text, tuple_
 
-from app.store.records import Parts, ReportRecord, columns, values
-from app.store.schema.core import report_contents as contents
-from app.store.schema.core import reports, submission_keys
+from app.parts import Contents
+from app.store.records import ReportRecord, columns, values
+from app.store.schema.core import report_contents, reports, submission_keys
 from app.store.types import Timestamp
 
 _SELECT = select(*columns(reports, ReportRecord))
 _BY_ID = _SELECT.where(reports.c.id == bindparam("id"))
 _INSERT = reports.insert()
-_INSERT_CONTENTS = contents.insert()
+_INSERT_CONTENTS = report_contents.insert()
 _UPDATE = reports.update().where(reports.c.id == bindparam("report"))
-_UPDATE_CONTENTS = contents.update().where(contents.c.report_id == bindparam("report"))
-_RESULT = select(contents.c.diagnosis, contents.c.from_build, contents.c.has_kernel).where(
-    contents.c.report_id == bindparam("id")
+_UPDATE_CONTENTS = report_contents.update().where(report_contents.c.report_id == bindparam("report"))
+_RESULT = select(report_contents.c.diagnosis, report_contents.c.from_build, report_contents.c.has_kernel).where(
+    report_contents.c.report_id == bindparam("id")
 )
 # Spelt out, since a partial index is not used for a bound value.
 _TRUSTED = text("origin != 'anonymous'")
@@ -44,17 +44,17 @@ def result(connection: Connection, report_id: str) -> Result | None:
     return Result(*row) if row else None
 
 
-def parts(connection: Connection, report_id: str) -> Parts | None:
+def contents(connection: Connection, report_id: str) -> Contents | None:
     """A report's text, kernel and the rest."""
-    row = connection.execute(select(*columns(contents, Parts)).where(contents.c.report_id == report_id)).first()
-    return Parts(*row) if row else None
+    query = select(*columns(report_contents, Contents)).where(report_contents.c.report_id == report_id)
+    row = connection.execute(query).first()
+    return Contents(*row) if row else None
 
 
-def insert(connection: Connection, report: ReportRecord, made_of: Parts, diagnosis: dict[str, Any]) -> None:
+def insert(connection: Connection, report: ReportRecord, made_of: Contents, diagnosis: dict[str, Any]) -> None:
     """Store a new report."""
     connection.execute(_INSERT, values(report))
-    read = {"diagnosis": diagnosis, "from_build": False, "has_kernel": made_of.kernel is not None}
-    connection.execute(_INSERT_CONTENTS, values(made_of) | read | {"report_id": report.id})
+    connection.execute(_INSERT_CONTENTS, _contents_row(made_of, diagnosis) | {"report_id": report.id})
 
 
 def save(connection: Connection, report: ReportRecord) -> None:
@@ -63,9 +63,14 @@ def save(connection: Connection, report: ReportRecord) -> None:
     connection.execute(_UPDATE, {"report": changes.pop("id"), **changes})
 
 
-def save_contents(connection: Connection, report_id: str, **changes: Any) -> None:
-    """Change some of a report's parts, or its diagnosis."""
-    connection.execute(_UPDATE_CONTENTS, changes | {"report": report_id})
+def save_contents(connection: Connection, report_id: str, made_of: Contents, diagnosis: dict[str, Any]) -> None:
+    """Replace a report's contents and their diagnosis."""
+    connection.execute(_UPDATE_CONTENTS, _contents_row(made_of, diagnosis) | {"report": report_id})
+
+
+def _contents_row(made_of: Contents, diagnosis: dict[str, Any]) -> dict[str, Any]:
+    flags = {"from_build": made_of.build_log is not None, "has_kernel": made_of.kernel is not None}
+    return values(made_of) | flags | {"diagnosis": diagnosis}
 
 
 def delete(connection: Connection, report_id: str) -> None:

@@ -46,9 +46,9 @@ def arrange(report: ReportView) -> Answer:
     diagnosis, kind = report.diagnosis, _kind(report)
     finding = diagnosis.findings[0] if diagnosis.findings else None
     requests = [] if kind == "building" else diagnosis.next_steps
-    mended = bool(report.reproduction and report.reproduction.result.fixes)
+    fixed = bool(report.reproduction and report.reproduction.result.fixes)
     steps: list[RemedyView | Remedy] = [*report.remedies, *requests]
-    if mended and report.has_kernel and (finding is None or finding.stage == "kernel"):
+    if fixed and report.has_kernel and (finding is None or finding.stage == "kernel"):
         steps = [remedy for remedy in report.remedies if remedy.by_maintainer]
     step = steps[0] if steps else None
     own_issue = report.issue if report.issue and (not report.private or report.issue.report_count > 1) else None
@@ -60,12 +60,10 @@ def arrange(report: ReportView) -> Answer:
         step=step,
         other_remedies=[remedy for remedy in report.remedies if remedy is not step],
         requests=[each for each in requests if not (step and (each.title, each.detail) == (step.title, step.detail))],
-        undecided=not mended and ("build-log" in diagnosis.missing or kind in ("unrecognized", "nothing")),
+        undecided=not fixed and ("build-log" in diagnosis.missing or kind in ("unrecognized", "nothing")),
         status=None if diagnosis.environment.status is None else STATUSES.get(diagnosis.environment.status),
         issue=issue,
-        elsewhere=[
-            each.issue for each in report.similar if each.reason == each.SAME_FINGERPRINT and each.issue != issue
-        ],
+        elsewhere=[each.issue for each in report.similar if each.same_fingerprint and each.issue != issue],
     )
 
 

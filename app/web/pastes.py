@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, decode
 from app.http.forms import Form, Upload
+from app.parts import Parts
 from app.services.errors import Invalid, TooLarge
 
 _KERNEL_SUFFIXES = (".cl", ".ocl")
@@ -18,17 +18,6 @@ _SOURCE_START = re.compile(
 _KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{}]{0,300}?\bvoid\s{1,50}\w{1,200}\s{0,50}\(")
 _LOG_WORDS = re.compile(r"(?i)\berror: |clBuildProgram|BUILD_PROGRAM_FAILURE")
 _INCLUDE = re.compile(r'include[ \t]{0,20}["<]([\w+-][\w./+-]{0,200})[">]')
-
-
-@dataclass(frozen=True, slots=True)
-class Parts:
-    """What a form holds of a report. None stands for a part that was left empty."""
-
-    text: str | None
-    kernel: str | None
-    options: str | None
-    headers: dict[str, str]
-    """By file name. Browsers send no folders."""
 
 
 def read_parts(form: Form) -> Parts:
@@ -56,8 +45,9 @@ def read_parts(form: Form) -> Parts:
     )
 
 
-def as_included(headers: Mapping[str, str], kernel: str | None) -> dict[str, str]:
+def as_included(headers: Mapping[str, str] | None, kernel: str | None) -> dict[str, str]:
     """The headers under the paths by which the sources include them: `math.h` as `util/math.h`."""
+    headers = headers or {}
     paths = {path for source in (kernel or "", *headers.values()) for path in _INCLUDE.findall(source)}
     by_name = {PurePosixPath(path).name: path for path in sorted(paths) if ".." not in path}
     return {name if name in paths else by_name.get(name, name): text for name, text in headers.items()}

@@ -152,7 +152,9 @@ def _amendment(ctx: Context, caller: Caller, report_id: str, form: Form) -> Amen
     if not parts.headers:
         return change
     stored = queries.report_parts(ctx, caller, report_id)
-    return replace(change, headers=pastes.as_included(stored.headers | parts.headers, parts.kernel or stored.kernel))
+    return replace(
+        change, headers=pastes.as_included((stored.headers or {}) | parts.headers, parts.kernel or stored.kernel)
+    )
 
 
 def _reproduction(ctx: Context, caller: Caller, report_id: str) -> Reproduction:

@@ -24,15 +24,15 @@ def add(ctx: Context, caller: Caller, submission: Submission, name: str = "") ->
     # Neither a file's date nor the command's flags make it another report.
     same = (name, submission.url, submission.title, submission.text, submission.kernel, submission.options)
     content = digest(json.dumps(same))
-    receipt = submit.Receipt(f"import:{content}", content)
+    key = submit.IdempotencyKey(f"import:{content}", content)
     with ctx.database.read() as connection:
-        if submit.already_stored(connection, receipt):
+        if submit.already_stored(connection, key):
             return False
     draft = submit.prepare(ctx, caller, submission)
     with ctx.database.write() as connection:
-        if submit.already_stored(connection, receipt):
+        if submit.already_stored(connection, key):
             return False
-        submit.store(ctx, connection, draft, receipt)
+        submit.store(ctx, connection, draft, key)
     return True
 
 

@@ -6,7 +6,7 @@ It runs beside the service: each write is short, and a report that someone chang
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -17,7 +17,7 @@ from app.services.errors import Invalid
 from app.services.issues import grouping, regroup_plan
 from app.services.issues.regroup_plan import Cohort, Plan
 from app.services.reports import diagnose
-from app.services.reports.analysis import Material
+from app.services.reports.analysis import Analysis
 from app.store import history, issues, reports
 from app.store.records import Key, ReportRecord
 
@@ -50,7 +50,7 @@ class Outcome:
 
 class _Reading(NamedTuple):
     report: ReportRecord
-    contents: dict[str, Any]
+    analysis: Analysis
     changed: bool
 
 
@@ -102,19 +102,16 @@ def _every_report(ctx: Context) -> Iterator[ReportRecord]:
 
 def _read_again(ctx: Context, old: ReportRecord) -> _Reading | None:
     with ctx.database.read() as connection:
-        parts, stored = reports.parts(connection, old.id), reports.result(connection, old.id)
-    if parts is None or stored is None:
+        contents, stored = reports.contents(connection, old.id), reports.result(connection, old.id)
+    if contents is None or stored is None:
         return None
-    material = Material(parts.text, "", parts.kernel, parts.options, parts.headers, parts.patterns, parts.build_log)
     try:
-        examined = diagnose.examine(ctx, material)
+        analysis = diagnose.analyse(ctx, contents)
     except Invalid:
         return None
-    contents = {"diagnosis": examined.diagnosis.to_dict(), "from_build": examined.from_build}
-    changed = contents["diagnosis"] != stored.diagnosis
-    if examined.text != parts.text:  # Redaction has learnt more.
-        contents["text"], changed = examined.text, True
-    return _Reading(grouping.labelled(old, examined.diagnosis), contents, changed)
+    # The contents change when redaction has new rules.
+    changed = analysis.diagnosis.to_dict() != stored.diagnosis or analysis.contents != contents
+    return _Reading(grouping.labelled(old, analysis.diagnosis), analysis, changed)
 
 
 def _forecast(
@@ -157,7 +154,7 @@ def _store(ctx: Context, old: ReportRecord, again: _Reading, *, stay: bool) -> N
     with ctx.database.write() as connection:
         if reports.get(connection, old.id) != old:
             return
-        reports.save_contents(connection, old.id, **again.contents)
+        reports.save_contents(connection, old.id, again.analysis.contents, again.analysis.diagnosis.to_dict())
         if not stay:
             grouping.assign(new, grouping.place_for(connection, new))
         grouping.relocate(ctx, connection, [(old, new)])

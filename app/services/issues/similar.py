@@ -4,7 +4,6 @@ import heapq
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import ClassVar
 
 from sqlalchemy import Connection
 
@@ -31,11 +30,7 @@ class Similar:
     issue: IssueView
     reason: str
     score: float
-
-    SAME_FINGERPRINT: ClassVar[str] = (
-        "The same fingerprint, grouped apart: in another project or scope, or by a maintainer."
-    )
-    """The reason of an issue that is the very same failure."""
+    same_fingerprint: bool
 
 
 def find_similar(
@@ -63,7 +58,12 @@ def find_similar(
             best[issue.id] = score, member_id, issue
     ranked = sorted(best.values(), key=lambda item: (-item[0], -item[2].report_count, item[2].id))
     return [
-        Similar(issue_view(ctx, issue), _reason(shared[member_id], weights), round(score, 3))
+        Similar(
+            issue_view(ctx, issue),
+            _reason(shared[member_id], weights),
+            round(score, 3),
+            _same_fingerprint(shared[member_id]),
+        )
         for score, member_id, issue in ranked[:MOST]
     ]
 
@@ -83,9 +83,13 @@ def _weight(term: str, frequency: int) -> float:
     return kind * math.log(1 + 2 * terms.NEWEST / frequency)
 
 
+def _same_fingerprint(shared: list[str]) -> bool:
+    return any(term.startswith(SAME_FINGERPRINT) for term in shared)
+
+
 def _reason(shared: list[str], weights: dict[str, float]) -> str:
-    if any(term.startswith(SAME_FINGERPRINT) for term in shared):
-        return Similar.SAME_FINGERPRINT
+    if _same_fingerprint(shared):
+        return "The same fingerprint, grouped apart: in another project or scope, or by a maintainer."
     specific = sorted((term for term in shared if not term.startswith(SAME_FAMILY)), key=lambda term: -weights[term])
     facts = dict(term.replace("`", "").split(":", 1) for term in specific if ":" in term)
     words = [f"`{term}`" for term in specific if ":" not in term and term not in facts.values()][:4]

@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from app.classifiers import MAX_TEXT_BYTES
+from app.parts import Contents
 from app.services.access import NO_REPORT, Caller, find_editable_report, find_report, require_reader, require_token
 from app.services.context import Context
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 from app.services.issues import grouping
 from app.services.reports import diagnose, inputs, submit, views
-from app.services.reports.analysis import Material
 from app.services.reports.inputs import Amendment, Submission
 from app.services.reports.views import ReportView
 from app.services.reproductions import requests
 from app.store import reports
-from app.store.records import Parts, ReportRecord, values
+from app.store.records import ReportRecord
 from app.store.types import now
 
 _ATTEMPTS = 10
@@ -53,40 +53,35 @@ def put_by_url(ctx: Context, caller: Caller, submission: Submission) -> ReportVi
 def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) -> ReportView | None:
     with ctx.database.snapshot() as connection:
         seen = find_editable_report(connection, caller, report_id)
-        before = reports.parts(connection, report_id)
+        before = reports.contents(connection, report_id)
     if before is None:
         raise NotFound(NO_REPORT)
     details = _details(change)
-    material = _material(before, change)
-    examined = diagnose.examine(ctx, material)
-    log = material.build_log if examined.from_build else None
-    parts = Parts(examined.text, examined.kernel, material.options, material.headers, material.patterns, log)
+    added = inputs.paste(change.add_text)
+    analysis = diagnose.analyse(ctx, _contents(before, change, added), added_text=added, reproduce=change.reproduce)
     submitter = submit.submitter(ctx, caller, seen)
     with ctx.database.write() as connection:
         old = find_report(connection, report_id)
         if old.updated_at != seen.updated_at:
             return None
-        new = _changed(old, caller, details, change, examined.holds_secret)
-        new = grouping.labelled(new, examined.diagnosis, in_repository=change.private_repository)
-        if new != old or parts != before:
+        new = _changed(old, caller, details, change, analysis.holds_secret)
+        new = grouping.labelled(new, analysis.diagnosis, in_repository=change.private_repository)
+        if new != old or analysis.contents != before:
             new.updated_at = now()
-            read = {"from_build": log is not None, "has_kernel": parts.kernel is not None}
-            reports.save_contents(
-                connection, report_id, **values(parts), **read, diagnosis=examined.diagnosis.to_dict()
-            )
+            reports.save_contents(connection, report_id, analysis.contents, analysis.diagnosis.to_dict())
             grouping.regroup(ctx, connection, old, new)
-            if parts != before or new.scope != old.scope:
+            if analysis.contents != before or new.scope != old.scope:
                 requests.enqueue(
                     ctx,
                     connection,
-                    examined.to_build,
+                    analysis.to_build,
                     report_id=new.id,
                     scope=new.scope,
                     submitter=submitter,
                     replace=True,
                 )
     with ctx.database.read() as connection:
-        notice = submit.MADE_PRIVATE if examined.holds_secret and (not old.private or change.private is False) else None
+        notice = submit.MADE_PRIVATE if analysis.holds_secret and (not old.private or change.private is False) else None
         return views.load(ctx, connection, caller, new, notice)
 
 
@@ -100,9 +95,8 @@ def _details(change: Amendment) -> dict[str, str | None]:
     return {name: checked for name, (given, checked) in details.items() if given is not None}
 
 
-def _material(before: Parts, change: Amendment) -> Material:
+def _contents(before: Contents, change: Amendment, added: str) -> Contents:
     text = before.text if change.text is None else inputs.paste(change.text)
-    added = inputs.paste(change.add_text)
     if len(text) + len(added) > MAX_TEXT_BYTES:
         raise TooLarge(
             "With this addition the report would pass the limit of 10 MiB. Replace its text instead.", "text"
@@ -113,16 +107,14 @@ def _material(before: Parts, change: Amendment) -> Material:
     options = before.options if change.options is None else inputs.options(change.options)
     headers = before.headers if change.headers is None else inputs.headers(change.headers)
     same_build = (kernel, options, headers) == (before.kernel, before.options, before.headers)
-    return Material(
+    return Contents(
         text=text,
-        added_text=added,
         kernel=kernel,
         options=options,
         headers=headers,
         patterns=before.patterns if change.patterns is None else inputs.patterns(change.patterns),
         # Without a kernel, what was built came out of the text.
         build_log=before.build_log if same_build and (kernel or change.text is None) else None,
-        reproduce=change.reproduce,
     )
 
 
@@ -134,6 +126,6 @@ def _changed(
     for name, value in details.items():
         setattr(new, name, value)
     if not caller.signed_in:
-        # An edit token can be passed on, so whatever it adds is a stranger's text.
+        # An edit token can be passed on, so whatever it adds counts as anonymous text.
         new.origin = "anonymous"
     return new

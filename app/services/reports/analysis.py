@@ -1,4 +1,4 @@
-"""The costly, pure half of taking a report: check, redact and diagnose. It loads no store, so a child starts fast."""
+"""Checks, redacts and diagnoses a report's contents. It loads no store, so that a child process starts fast."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,72 +7,46 @@ from typing import Any
 from app import classifiers
 from app.classifiers import Catalog, Segment
 from app.classifiers.model import Diagnosis
+from app.parts import Contents
 from worker.model import Request
 from worker.plan.jobs import prepare
 
 
 @dataclass(frozen=True, slots=True)
-class Material:
-    """What there is to examine."""
+class Analysis:
+    """A report's contents as they are stored, and what was read from them."""
 
-    text: str = ""
-    added_text: str = ""
-    kernel: str | None = None
-    options: str | None = None
-    headers: dict[str, str] | None = None
-    patterns: dict[str, Any] | None = None
-    build_log: str | None = None
-    reproduce: bool = False
-    """Whether to work out what a worker could build."""
-
-    @property
-    def size(self) -> int:
-        """About how many characters that is."""
-        parts = (self.text, self.added_text, self.kernel, self.build_log, *(self.headers or {}).values())
-        return sum(len(part) for part in parts if part)
-
-
-@dataclass(frozen=True, slots=True)
-class Examined:
-    """What came of it."""
-
-    text: str
-    """Redacted."""
-    kernel: str | None
-    holds_secret: bool
+    contents: Contents
     diagnosis: Diagnosis
-    from_build: bool
-    """Whether the worker's log decided."""
+    holds_secret: bool
     to_build: Request | None
 
 
-def examine(material: Material, families_dir: Path | None) -> Examined:
-    """Raises `InputError` for a part that cannot be taken."""
-    catalog = catalog_for(families_dir, material.patterns)
-    kernel = classifiers.check_text(material.kernel, what="kernel") if material.kernel else None
-    text = _whole_text(material)
+def analyse(given: Contents, families_dir: Path | None, added_text: str = "", reproduce: bool = False) -> Analysis:
+    """Raises `InputError` for a text that cannot be used. With `reproduce`, work out what a worker could build."""
+    catalog = catalog_for(families_dir, given.patterns)
+    text, kernel, options = _joined(given.text, added_text), given.kernel, given.options
     if text or not kernel:
-        reading = classifiers.read(
-            classifiers.check_text(text), options=material.options, kernel=kernel, catalog=catalog
-        )
+        reading = classifiers.read(classifiers.check_text(text), options=options, kernel=kernel, catalog=catalog)
         text, of_paste = reading.text, reading.diagnosis
     else:
         of_paste = Diagnosis("no-failure")
-        of_paste.environment.options = material.options
+        of_paste.environment.options = options
     of_build = None
-    if material.build_log:
-        built = classifiers.diagnose_build(material.build_log, options=material.options, kernel=kernel, catalog=catalog)
+    if given.build_log:
+        built = classifiers.diagnose_build(given.build_log, options=options, kernel=kernel, catalog=catalog)
         of_build = decided_by_build(of_paste, built)
-    to_build = None
-    if material.reproduce:
-        to_build = prepare(of_paste, text=text, kernel=kernel, options=material.options, headers=material.headers)
-    secret = any(classifiers.holds_secret(source) for source in (kernel, *(material.headers or {}).values()) if source)
-    return Examined(text, kernel, secret, of_build or of_paste, of_build is not None, to_build)
+    return Analysis(
+        replace(given, text=text, build_log=given.build_log if of_build else None),
+        of_build or of_paste,
+        any(classifiers.holds_secret(source) for source in (kernel, *(given.headers or {}).values()) if source),
+        prepare(of_paste, text=text, kernel=kernel, options=options, headers=given.headers) if reproduce else None,
+    )
 
 
-def diagnose(material: Material, families_dir: Path | None) -> Diagnosis:
-    """`examine`, without the text that a child would have to send back."""
-    return examine(material, families_dir).diagnosis
+def diagnose(given: Contents, families_dir: Path | None) -> Diagnosis:
+    """`analyse`, without the text that a child would have to send back."""
+    return analyse(given, families_dir).diagnosis
 
 
 def log_view(text: str, diagnosis: Diagnosis) -> list[Segment]:
@@ -105,8 +79,7 @@ def shows_cause(paste: Diagnosis) -> bool:
     return first.confidence == "high" or any(m.severity == "error" for m in classifiers.compiler_messages(shown))
 
 
-def _whole_text(material: Material) -> str:
-    if not material.added_text:
-        return material.text
-    added = classifiers.check_text(material.added_text)
-    return material.text + ("\n" if material.text and not material.text.endswith("\n") else "") + added
+def _joined(text: str, added: str) -> str:
+    if not added:
+        return text
+    return text + ("\n" if text and not text.endswith("\n") else "") + classifiers.check_text(added)

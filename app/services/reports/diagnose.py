@@ -1,16 +1,16 @@
 """Diagnosis for every door. Nothing here stores anything, and a large paste is read in another process."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
 from app.classifiers import CatalogError, InputError, Segment
 from app.classifiers.model import Diagnosis
+from app.parts import Contents
 from app.services.access import Caller, require_reader
 from app.services.context import Context
 from app.services.errors import Invalid
 from app.services.reports import analysis, inputs, isolate
-from app.services.reports.analysis import Examined, Material
+from app.services.reports.analysis import Analysis
 
 T = TypeVar("T")
 
@@ -26,18 +26,18 @@ def diagnose(
 ) -> Diagnosis:
     """Diagnose a paste and keep nothing."""
     require_reader(ctx, caller)
-    material = Material(
+    given = Contents(
         text=inputs.paste(text) or text,
         kernel=inputs.kernel(kernel),
         options=inputs.options(options),
         patterns=inputs.patterns(patterns),
     )
-    return _run(ctx, analysis.diagnose, material)
+    return _run(ctx, given.size, analysis.diagnose, given)
 
 
-def examine(ctx: Context, material: Material) -> Examined:
-    """Check, redact and diagnose a report's parts. Never call this inside a write transaction."""
-    return _run(ctx, analysis.examine, material)
+def analyse(ctx: Context, given: Contents, *, added_text: str = "", reproduce: bool = False) -> Analysis:
+    """Check, redact and diagnose a report's contents. Never call this inside a write transaction."""
+    return _run(ctx, given.size + len(added_text), analysis.analyse, given, added_text, reproduce)
 
 
 def log_view(ctx: Context, text: str, diagnosis: Diagnosis) -> list[Segment]:
@@ -45,11 +45,11 @@ def log_view(ctx: Context, text: str, diagnosis: Diagnosis) -> list[Segment]:
     return isolate.call(ctx, len(text), analysis.log_view, text, diagnosis) if text else []
 
 
-def _run(ctx: Context, function: Callable[[Material, Path | None], T], material: Material) -> T:
-    ctx.catalog  # noqa: B018 - A fault in the site's own families is the operator's to hear of, not the caller's.
+def _run(ctx: Context, size: int, function: Callable[..., T], given: Contents, *arguments: object) -> T:
+    ctx.catalog  # noqa: B018 - An error in the site's own families must not be reported as the caller's.
     try:
-        return isolate.call(ctx, material.size, function, material, ctx.settings.families_dir)
+        return isolate.call(ctx, size, function, given, ctx.settings.families_dir, *arguments)
     except InputError as error:
-        raise inputs.refusal(error, "kernel" if str(error).startswith("The kernel") else "text") from None
+        raise inputs.refusal(error, "text") from None
     except CatalogError as error:
         raise Invalid(str(error), "patterns") from None

@@ -1,5 +1,7 @@
 """Lets a worker's log decide a report whose paste shows no cause."""
 
+from dataclasses import replace
+
 from sqlalchemy import Connection
 
 from app.classifiers import diagnose_build, redact
@@ -20,7 +22,7 @@ def learn(ctx: Context, connection: Connection, report_id: str, log: str) -> boo
     if old is None or result is None or result.from_build or not log.strip():
         return False
     paste = Diagnosis.from_dict(result.diagnosis)
-    parts = None if analysis.shows_cause(paste) else reports.parts(connection, report_id)
+    parts = None if analysis.shows_cause(paste) else reports.contents(connection, report_id)
     if parts is None:
         return False
     log = redact(log)
@@ -31,6 +33,6 @@ def learn(ctx: Context, connection: Connection, report_id: str, log: str) -> boo
         return False
     new = grouping.labelled(old, diagnosis)
     new.updated_at = now()
-    reports.save_contents(connection, report_id, diagnosis=diagnosis.to_dict(), from_build=True, build_log=log)
+    reports.save_contents(connection, report_id, replace(parts, build_log=log), diagnosis.to_dict())
     grouping.regroup(ctx, connection, old, new)
     return True

@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, check_text, redact
+from app.classifiers import MAX_TEXT_BYTES, InputError, check_text, redact
 from app.classifiers.text.printable import printable
+from app.parts import Parts
 from app.services.errors import Invalid, TooLarge
 from app.store.types import storable
 from worker.plan.headers import check_headers
@@ -28,13 +29,9 @@ class Patterns:
 
 
 @dataclass(frozen=True, slots=True)
-class Submission:
+class Submission(Parts):
     """A new report. `text` or `kernel` suffices."""
 
-    text: str | None = None
-    kernel: str | None = None
-    options: str | None = None
-    headers: Mapping[str, str] | None = None
     title: str | None = None
     url: str | None = None
     project: str | None = None
@@ -49,15 +46,11 @@ class Submission:
 
 
 @dataclass(frozen=True, slots=True)
-class Amendment:
+class Amendment(Parts):
     """A change to a report. None leaves a part as it is; an empty value removes it."""
 
-    text: str | None = None
     add_text: str | None = None
     """Goes after the text, such as the clinfo that was asked for."""
-    kernel: str | None = None
-    options: str | None = None
-    headers: Mapping[str, str] | None = None
     title: str | None = None
     url: str | None = None
     project: str | None = None
@@ -75,21 +68,21 @@ def refusal(error: InputError, field: str) -> Invalid:
 
 def paste(text: str | None) -> str:
     """The paste, or "" if it is blank. Only its size is checked here, so that an oversized one never queues."""
-    return _sized(text, MAX_TEXT_BYTES, "paste", "text") or ""
+    if text and len(text) > MAX_TEXT_BYTES:
+        _checked(text, "paste", "text")
+    return text if text and not text.isspace() else ""
 
 
 def kernel(text: str | None) -> str | None:
     """The kernel, or None if it is blank."""
-    return _sized(text, MAX_KERNEL_BYTES, "kernel", "kernel")
+    return _checked(text, "kernel", "kernel") if text and not text.isspace() else None
 
 
-def _sized(text: str | None, limit: int, what: str, field: str) -> str | None:
-    if text and len(text) > limit:
-        try:
-            check_text(text, what=what)
-        except InputError as error:
-            raise refusal(error, field) from None
-    return None if not text or text.isspace() else text
+def _checked(text: str, what: str, field: str) -> str:
+    try:
+        return check_text(text, what=what)
+    except InputError as error:
+        raise refusal(error, field) from None
 
 
 def headers(files: Mapping[str, str] | None) -> dict[str, str] | None:

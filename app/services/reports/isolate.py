@@ -19,7 +19,7 @@ LARGE = 64 * 1024
 _SECONDS = 120
 
 
-class _Line:
+class _Slots:
     """The callers that are being served, and a bounded number that wait."""
 
     def __init__(self, ctx: Context) -> None:
@@ -31,14 +31,14 @@ def call(ctx: Context, size: int, function: Callable[..., T], *arguments: object
     """`function(*arguments)`, in a child if `size` is large. The function must be importable by name."""
     if size <= LARGE:
         return function(*arguments)
-    line = ctx.shared(_Line)
-    if not line.admitted.acquire(blocking=False):
+    slots = ctx.shared(_Slots)
+    if not slots.admitted.acquire(blocking=False):
         raise Unavailable("Too many large pastes are being read. Try again in a minute, or send a shorter part.")
     try:
-        with line.served:
+        with slots.served:
             succeeded, outcome = _in_child(function, arguments)
     finally:
-        line.admitted.release()
+        slots.admitted.release()
     if not succeeded:
         raise outcome
     return cast(T, outcome)
@@ -49,14 +49,14 @@ def _in_child(function: Callable[..., object], arguments: tuple[object, ...]) ->
         command = [sys.executable, "-I", "-m", "app.services.reports.isolate_child"]
         # In a group of its own, Ctrl-C does not reach it while the server finishes its requests.
         child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
-        return _converse(child, (function, arguments))
+        return _exchange(child, (function, arguments))
     except (OSError, EOFError, pickle.UnpicklingError) as error:
         raise Unavailable(
             "The paste could not be read with the time and memory at hand. Send a shorter part."
         ) from error
 
 
-def _converse(child: "subprocess.Popen[bytes]", request: object) -> tuple[bool, Any]:
+def _exchange(child: "subprocess.Popen[bytes]", request: object) -> tuple[bool, Any]:
     assert child.stdin and child.stdout
     watchdog = threading.Timer(_SECONDS, child.kill)
     watchdog.daemon = True

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from app.parts import Contents
 from app.services.access import NO_REPORT, Caller, find_editable_report, find_report, require_reader, require_token
 from app.services.context import Context
 from app.services.errors import NotFound
 from app.services.issues import grouping
 from app.services.reports import diagnose, inputs, views
-from app.services.reports.views import ReportPage, ReportParts, ReportSummaryView, ReportView, report_summary
+from app.services.reports.views import ReportPage, ReportSummaryView, ReportView, report_summary
 from app.store import reports
-from app.store.records import Parts
 
 
 def get_report(ctx: Context, caller: Caller, report_id: str) -> ReportView:
@@ -19,24 +19,26 @@ def get_report(ctx: Context, caller: Caller, report_id: str) -> ReportView:
         return views.load(ctx, connection, caller, find_report(connection, report_id))
 
 
-def report_parts(ctx: Context, caller: Caller, report_id: str) -> ReportParts:
-    """What a report is made of."""
-    found = _parts(ctx, caller, report_id)
-    return ReportParts(found.text, found.kernel, found.options, found.headers or {})
+def report_parts(ctx: Context, caller: Caller, report_id: str) -> Contents:
+    """What a report is made of. The text and the options are redacted."""
+    require_reader(ctx, caller)
+    with ctx.database.read() as connection:
+        found = reports.contents(connection, report_id)
+    if found is None:
+        raise NotFound(NO_REPORT)
+    return found
 
 
 def report_page(ctx: Context, caller: Caller, report_id: str) -> ReportPage:
     """A report with its folded log and its latest duplicates."""
-    report, found = get_report(ctx, caller, report_id), _parts(ctx, caller, report_id)
+    report, found = get_report(ctx, caller, report_id), report_parts(ctx, caller, report_id)
     built = found.build_log if report.from_build else None
     unmarked = replace(report.diagnosis, findings=[], evidence=[])
     return ReportPage(
         report=report,
         log=diagnose.log_view(ctx, found.text, unmarked if built else report.diagnosis),
         build_log=diagnose.log_view(ctx, built or "", report.diagnosis),
-        kernel=found.kernel,
-        options=found.options,
-        headers=found.headers or {},
+        parts=found,
         duplicates=duplicates(ctx, caller, report_id),
     )
 
@@ -73,12 +75,3 @@ def find_by_url(ctx: Context, caller: Caller, url: str) -> list[ReportView]:
     with ctx.database.read() as connection:
         found = reports.by_url(connection, inputs.required_url(url), None if caller.maintains else caller.owner)
         return [views.load(ctx, connection, caller, report) for report in found]
-
-
-def _parts(ctx: Context, caller: Caller, report_id: str) -> Parts:
-    require_reader(ctx, caller)
-    with ctx.database.read() as connection:
-        found = reports.parts(connection, report_id)
-    if found is None:
-        raise NotFound(NO_REPORT)
-    return found

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from app.classifiers import Segment
 from app.classifiers.model import Diagnosis
+from app.parts import Parts
 from app.services.access import NO_REPORT, Caller, may_edit
 from app.services.context import Context
 from app.services.errors import NotFound
@@ -73,16 +74,6 @@ class ReportView(ReportSummaryView):
 
 
 @dataclass(frozen=True, slots=True)
-class ReportParts:
-    """What a report is made of. The text and the options are redacted."""
-
-    text: str
-    kernel: str | None
-    options: str | None
-    headers: dict[str, str]
-
-
-@dataclass(frozen=True, slots=True)
 class ReportPage:
     """All that a report's page shows."""
 
@@ -91,9 +82,7 @@ class ReportPage:
     """The paste, folded and marked. Empty if there is none."""
     build_log: list[Segment]
     """The worker's log, where the findings come from it."""
-    kernel: str | None
-    options: str | None
-    headers: dict[str, str]
+    parts: Parts
     duplicates: list[ReportSummaryView]
     """The latest other reports of its issue."""
 
@@ -159,8 +148,8 @@ def build(
     notice: str | None = None,
     edit_token: str | None = None,
 ) -> ReportView:
-    """The view of a report whose pieces are at hand, as they are right after a submission."""
-    known = _public_twin(connection, report, diagnosis)
+    """The view of a report whose pieces are already loaded, as they are right after a submission."""
+    known = _matching_public_issue(connection, report, diagnosis)
     seen = [found for found in (issue, known) if found]
     # A link to one report of a private repository does not open that repository's other issues.
     realms = ["", report.scope] if caller.maintains and scopes.is_repository(report.scope) else [""]
@@ -183,7 +172,7 @@ def build(
     )
 
 
-def _public_twin(connection: Connection, report: ReportRecord, diagnosis: Diagnosis) -> IssueRecord | None:
+def _matching_public_issue(connection: Connection, report: ReportRecord, diagnosis: Diagnosis) -> IssueRecord | None:
     if not report.private or report.fingerprint is None:
         return None
     found = issues.by_key(connection, (scopes.public_scope(report.project, diagnosis), report.fingerprint))

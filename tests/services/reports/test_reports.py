@@ -14,6 +14,7 @@ from app.services.reports import from_build
 from app.services.reports.amend import amend, put_by_url
 from app.services.reports.inputs import Amendment, Patterns, Submission
 from app.services.reports.queries import delete_report, find_by_url, get_report, report_page, report_parts
+from app.services.reports.submit import submit
 from tests.support.pastes import (
     BOT,
     HEALTHY,
@@ -195,17 +196,17 @@ def test_an_issue_is_described_by_the_reports_that_remain(any_ctx):
 
 
 def test_an_idempotency_key_makes_one_report(any_ctx):
-    def submit(caller=JIRA, text=None):
+    def keyed(caller=JIRA, text=None):
         return submit(any_ctx, caller, Submission(text or collision(), reproduce=False), idempotency_key="k")
 
     with ThreadPoolExecutor(6) as pool:
-        sent = list(pool.map(lambda _: submit(), range(6)))
+        sent = list(pool.map(lambda _: keyed(), range(6)))
     assert len({report.id for report in sent}) == 1
     assert sum(report.edit_token is not None for report in sent) == 1
     with pytest.raises(Conflict):
-        submit(text=collision("x"))
-    assert submit(replace(JIRA, name="other")).id != sent[0].id
-    assert submit(STRANGER).id == submit(STRANGER).id != submit(Caller(), collision("x")).id
+        keyed(text=collision("x"))
+    assert keyed(replace(JIRA, name="other")).id != sent[0].id
+    assert keyed(STRANGER).id == keyed(STRANGER).id != keyed(Caller(), collision("x")).id
 
 
 def test_a_report_is_found_and_updated_by_its_url(any_ctx):
