@@ -1,4 +1,4 @@
-"""The API's requests. They check shape only: limits and meaning are the services' to check, for every door alike."""
+"""The API's requests. They check shape only: limits and meaning are for the services to check."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Diagnosis for every door. Nothing here stores anything, and a large paste is read in another process."""
+"""Diagnosis for every entry point. Nothing here stores anything, and a large paste is read in another process."""
 
 from collections.abc import Callable
 from typing import TypeVar

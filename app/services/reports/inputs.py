@@ -37,7 +37,7 @@ class Submission(Parts):
     project: str | None = None
     private: bool | None = None
     """None: as the site's settings say."""
-    # The rest is for the bot and for imports. No public door passes it on.
+    # The rest is for the bot and for imports. No public entry point passes it on.
     private_repository: bool = False
     """Private, and a duplicate of the same repository's other reports."""
     created_at: datetime | None = None
