@@ -1,3 +1,3 @@
 """cltriage: triage for OpenCL failures."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

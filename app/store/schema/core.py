@@ -54,6 +54,7 @@ issues = Table(
     Column("note", SafeText),
     Column("fixed_in", SafeText),
     Column("fixed_in_part", SafeText),
+    Column("fixed_in_name", SafeText),  # A driver's id or an application's name. Null: the issue's own.
     Column("resolved_at", Timestamp),
     Column("upstream_url", SafeText),
     Column("advised", Boolean, nullable=False),  # Whether it has remedies or votes; if not, they are not queried.
@@ -69,10 +70,11 @@ issues = Table(
 fingerprints = Table(
     "fingerprints",
     metadata,
-    Column("scope", SafeText, primary_key=True),
+    Column("scope", SafeText, primary_key=True),  # Hashed, since this row outlives the reports that named the project.
     Column("fingerprint", SafeText, primary_key=True),
     Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), nullable=False),
     Index("fingerprints_by_issue", "issue_id"),
+    Index("fingerprints_by_value", "fingerprint", "issue_id"),
     sqlite_with_rowid=False,
 )
 
@@ -103,6 +105,12 @@ reports = Table(
     Column("version", SafeText),
     Column("rules_version", SafeText, nullable=False),
     Column("reproduction_rank", Integer),  # How good its reproduction is, for the issue's page.
+    Column("application", SafeText),  # The one that the log names, and whose version `version` is.
+    Column("driver_by_hand", SafeText),
+    Column("line_words", SafeText),  # The words of its deciding line.
+    Column("dismissed_at", Timestamp),  # When it was taken off the list of reports without an issue.
+    Index("reports_to_review", "issue_id", "created_at", "id", **_only("issue_id IS NULL AND dismissed_at IS NULL")),
+    Index("reports_by_dismissal", "dismissed_at", **_only("dismissed_at IS NOT NULL")),
     Index("reports_by_issue", "issue_id", "created_at", "id"),
     Index("trusted_reports_by_issue", "issue_id", "created_at", "id", **_only("origin != 'anonymous'")),
     Index("reports_by_reproduction", "issue_id", "reproduction_rank", "id", **_only("reproduction_rank IS NOT NULL")),
@@ -152,6 +160,7 @@ issue_counts = Table(
     Column("value", SafeText, primary_key=True),
     Column("reports", Integer, nullable=False),
     Index("issue_counts_by_value", "dimension", "value"),
+    Index("issue_counts_by_project", "value", "reports", "issue_id", **_only("dimension = 'project'")),
     sqlite_with_rowid=False,
 )
 
@@ -165,12 +174,22 @@ issue_terms = Table(
     sqlite_with_rowid=False,
 )
 
-# The first migration puts each database's own full-text index on `words`.
+# The migrations put each database's own full-text index on `words`, here and in `issue_lines`.
 issue_words = Table(
     "issue_words",
     metadata,
     Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
     Column("words", SafeText, nullable=False),
+)
+
+issue_lines = Table(
+    "issue_lines",
+    metadata,
+    Column("id", BigId, primary_key=True),
+    Column("issue_id", BigId, ForeignKey("issues.id", ondelete="CASCADE"), nullable=False),
+    Column("words", SafeText, nullable=False),
+    Column("reports", Integer, nullable=False),
+    Index("issue_lines_by_issue", "issue_id", "words", unique=True),
 )
 
 issue_events = Table(
@@ -212,6 +231,7 @@ votes = Table(
     Column("report_id", SafeText, ForeignKey("reports.id", ondelete="CASCADE")),
     Column("remedy", SafeText, nullable=False),
     Column("voter", SafeText, nullable=False),
+    Column("address", SafeText),  # A keyed hash of the voter's network address. Null for a token.
     Index("votes_by_issue", "issue_id", "remedy", "voter"),
     Index("votes_by_report", "report_id"),
 )
@@ -223,6 +243,11 @@ disputes = Table(
     Column("voter", SafeText, primary_key=True),
     Column("created_at", Timestamp, nullable=False),
     Column("note", SafeText),
+    Column("address", SafeText),  # As in `votes`.
+    Column("answer", SafeText),  # What was disputed. The dispute counts only while the report has that answer.
+    Column("dismissed_at", Timestamp),  # Rows that were dismissed together have the same time.
+    Index("open_disputes", "created_at", **_only("dismissed_at IS NULL")),
+    Index("disputes_by_dismissal", "dismissed_at", **_only("dismissed_at IS NOT NULL")),
 )
 
 tokens = Table(
