@@ -82,6 +82,13 @@ def make_private(connection: Connection, tracker: str, repository_id: int) -> li
     return [thread_id for thread_id, report_id in connection.execute(changed) if report_id]
 
 
+def with_public_reports(connection: Connection, tracker: str) -> list[ThreadRecord]:
+    """The threads of a tracker that have a public report, in order of repository."""
+    query = select(*columns(threads, ThreadRecord)).join_from(threads, reports, threads.c.report_id == reports.c.id)
+    query = query.where(threads.c.tracker == tracker, ~reports.c.private).order_by(threads.c.repository_id)
+    return [ThreadRecord(*row) for row in connection.execute(query)]
+
+
 def of_report(connection: Connection, report_id: str) -> list[int]:
     """The id of the thread that a report was made from, if the bot may speak there."""
     return list(connection.scalars(select(threads.c.id).where(threads.c.report_id == report_id, threads.c.invited)))

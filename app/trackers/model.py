@@ -57,7 +57,7 @@ class Post:
     author: Author | None
     text: str
     by_member: bool = False
-    """The author belongs to the project. That grants nothing; `Tracker.may_write` does."""
+    """The tracker shows the author as a member. GitHub hides private members; `Tracker.may_write` knows them."""
     internal: bool = False
     """Hidden from some who can read the issue, so it is never quoted or diagnosed."""
 
@@ -115,7 +115,7 @@ class Tracker(Protocol):
         """Add and remove labels, leaving the others."""
 
     def check(self) -> str:
-        """Prove that the credentials work, and say whose they are."""
+        """Prove that the credentials work and, where they can, that the webhook is set up right. Say what was found."""
 
     def close(self) -> None:
         """Drop the connections."""

@@ -10,7 +10,7 @@ from app.trackers.model import TrackerName
 
 @dataclass(frozen=True)
 class TrackerSettings:
-    """Which trackers the bot serves, as whom, and how patiently."""
+    """Which trackers the bot serves, as whom, and how fast."""
 
     github_api_url: str = "https://api.github.com"
     """GitHub's API. Enterprise Server: `https://HOST/api/v3`; with data residency: `https://api.NAME.ghe.com`."""
@@ -34,6 +34,8 @@ class TrackerSettings:
     """The projects served, as `group/name` or `group/*`, separated by commas. Empty serves none."""
     gitlab_token: str | None = field(default=None, repr=False)
     """An access token with the `api` scope."""
+    gitlab_recheck_seconds: float = 3600
+    """How often to ask GitLab whether the issues behind public reports are still there, and still public."""
     bot_dry_run: bool = False
     """Show what the bot would post, and write nothing to any tracker."""
     bot_retry_seconds: float = 5
@@ -59,8 +61,9 @@ class TrackerSettings:
         for name in ("github_token", "gitlab_token"):
             if not all("!" <= char <= "~" for char in getattr(self, name) or ""):
                 raise SettingsError(f"{variable(name)} holds a space or a character that no token has. Copy it again.")
-        if self.bot_lease_seconds < 1:
-            raise SettingsError("CLTRIAGE_BOT_LEASE_SECONDS must be 1 or more.")
+        for name in ("bot_lease_seconds", "gitlab_recheck_seconds"):
+            if getattr(self, name) < 1:
+                raise SettingsError(f"{variable(name)} must be 1 or more.")
 
     def secret(self, tracker: TrackerName) -> str | None:
         """What deliveries from this tracker are checked against."""

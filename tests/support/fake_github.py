@@ -117,7 +117,10 @@ class FakeGitHub(FakeServer):
 
     def _page(self, request, schema, items):
         size, page = min(int(request.query.get("per_page", 30)), self.page_size), int(request.query.get("page", 1))
-        following = f"{self.api_url}{request.path}?{urlencode(request.query | {'page': page + 1})}"
+        if page >= 100 and request.query.get("after") != f"cursor=={page}":
+            return refusal(422, "This list is too long to be read by page number.")
+        position = {"page": page + 1, "after": f"cursor=={page + 1}"}
+        following = f"{self.api_url}{request.path}?{urlencode(request.query | position)}"
         headers = {"link": f'<{following}>; rel="next"'} if len(items) > page * size else {}
         return Answer(200, [shaped(schema, item.json()) for item in items[(page - 1) * size : page * size]], headers)
 

@@ -83,6 +83,8 @@ class FakeGitLab(FakeServer):
         super().__init__()
         self.path, self.visibility, self.issues_access = "mesa/drivers/gallium", "public", "enabled"
         self.issues, self.files, self.uploads = {}, {}, {}
+        self.hooks = None
+        """The group's webhooks, or None if the token may not list them."""
 
     @property
     def settings(self):
@@ -124,6 +126,8 @@ class FakeGitLab(FakeServer):
 
     @route("GET", _PROJECT)
     def get_project(self, request):
+        if self.visibility is None:
+            return Answer(404, _NOT_FOUND)
         access = {"visibility": self.visibility, "issues_access_level": self.issues_access}
         return Answer(200, {"id": 7, "path_with_namespace": self.path} | access)
 
@@ -140,6 +144,14 @@ class FakeGitLab(FakeServer):
     @route("GET", _PROJECT + "/uploads/(.+)")
     def get_upload(self, request, key):
         return Answer(200, self.uploads[key]) if key in self.uploads else Answer(404, _NOT_FOUND)
+
+    @route("GET", "/api/v4/groups/mesa/hooks")
+    def list_hooks(self, request):
+        return Answer(403, {"message": "403 Forbidden"}) if self.hooks is None else Answer(200, self.hooks)
+
+    @route("GET", _PROJECT + "/issues")
+    def list_issues(self, request):
+        return Answer(200, [self.get_issue(request, iid).data for iid in self.issues])
 
     @route("GET", _ISSUE)
     def get_issue(self, request, iid):

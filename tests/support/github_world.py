@@ -47,7 +47,8 @@ class Comment:
     id: int = field(default_factory=_ids.__next__)
 
     def json(self):
-        association = "MEMBER" if self.login == MAINTAINER else "NONE"
+        """The maintainer's membership is private, so GitHub does not show it."""
+        association = "CONTRIBUTOR" if self.login == MAINTAINER else "NONE"
         return {"id": self.id, "user": user(self.login), "body": self.body, "author_association": association}
 
 

@@ -81,6 +81,15 @@ def test_backfill_imports_without_commenting_so_that_duplicates_work(github, sta
     assert site.report(issue)["issue"]["report_count"] == 3 and site.report(fixed)["created_at"].startswith("2026-01")
 
 
+def test_backfill_reads_past_the_hundredth_page(github, capsys):
+    github.page_size, repo = 1, github.repository()
+    for _ in range(101):
+        repo.open(FEATURE_REQUEST).is_pull_request = True
+    repo.open(post())
+    assert main(["github", "backfill", "acme/solver"]) == 0
+    assert "; 1 show" in capsys.readouterr().out
+
+
 def test_backfill_makes_the_reports_of_a_repository_that_became_private_private(github, start):
     site, issue = start(github), github.repository().open(post())
     for issue.repository.private in (False, True):

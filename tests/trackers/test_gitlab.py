@@ -7,7 +7,9 @@ import json
 import pytest
 
 from app.services import bot
+from app.services.bot import recheck
 from tests.support.bot import BARE, HOSTILE, assert_harmless, log, post
+from tests.support.server import eventually
 
 
 @pytest.fixture
@@ -75,6 +77,36 @@ def test_an_issue_that_becomes_confidential_leaves_the_public_pages(site, gitlab
     site.send(first.event("update", ["confidential"]))
     assert site.report(first)["private"] and first.url not in second.answer
     assert site.http.get(f"/api/v1/reports/{known}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda gitlab: gitlab.issues.pop(1),
+        lambda gitlab: setattr(gitlab.issues[1], "confidential", True),
+        lambda gitlab: setattr(gitlab, "visibility", "private"),
+        lambda gitlab: setattr(gitlab, "visibility", None),
+    ],
+    ids=["deleted", "confidential", "private project", "deleted project"],
+)
+def test_an_issue_that_is_hidden_without_an_event_leaves_the_public_pages(start, gitlab, change):
+    site, issue = start(gitlab, GITLAB_RECHECK_SECONDS="1"), gitlab.open(post())
+    site.send(issue.event())
+    address = f"/api/v1/reports/{site.report(issue)['id']}"
+    recheck.recheck(site.http.ctx)
+    assert not site.deliveries() and site.http.get(address).status_code == 200
+    change(gitlab)
+    assert eventually(lambda: site.http.get(address).status_code == 404)
+
+
+def test_doctor_wants_the_confidential_triggers_where_the_token_sees_the_hook(site, gitlab):
+    assert "check by hand" in bot.check(site.http.ctx)[0][2]
+    gitlab.hooks = [{"url": "https://triage.example.org/webhooks/gitlab", "issues_events": True, "note_events": True}]
+    _, works, detail = bot.check(site.http.ctx)[0]
+    assert not works and "confidential issues" in detail
+    gitlab.hooks[0] |= {"confidential_issues_events": True, "confidential_note_events": True}
+    _, works, detail = bot.check(site.http.ctx)[0]
+    assert works and "by hand" not in detail
 
 
 @pytest.mark.parametrize(("visibility", "access"), [("internal", "enabled"), ("public", "private")])

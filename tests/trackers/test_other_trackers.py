@@ -17,12 +17,16 @@ JIRA, BUGZILLA, ANY = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 
 class FakeJira(FakeServer):
     description = None
+    is_public = True
 
     def __init__(self):
         super().__init__()
         self.comments = [{"id": "1", "author": {"accountId": "someone"}, "body": "Same here."}]
 
     def admit(self, request):
+        if "authorization" not in request.headers:
+            assert request.method == "GET"
+            raise Answer(200, {"key": "GPU-7"}) if self.is_public else Answer(404, {"errorMessages": ["Not found"]})
         assert request.headers["authorization"] == f"Basic {base64.b64encode(b'bot@example.org:key').decode()}"
 
     @route("GET", "/rest/api/2/myself")
@@ -93,6 +97,15 @@ def test_jira_keeps_one_comment_in_wiki_markup(run, site, stack):
     body = jira.comments[1]["body"]
     assert body.startswith("*Cause:*") and r"{{JIRA\_NAME}}" in body and "{noformat}\n/tmp/" in body
     assert len(site.get("/reports", url=f"{jira.url}/browse/GPU-7")["items"]) == 1
+
+
+@pytest.mark.parametrize("is_public", [True, False])
+def test_a_jira_issue_that_strangers_cannot_read_is_a_private_report(run, site, stack, is_public):
+    jira, gateway = stack.enter_context(FakeJira()), stack.enter_context(FakeJira())
+    jira.is_public, gateway.description = is_public, log("JIRA_SECRET")
+    run(JIRA, JIRA=jira.url, JIRA_API=gateway.url, JIRA_LOGIN="bot@example.org:key", KEY="GPU-7")
+    [report] = site.get("/reports", url=f"{jira.url}/browse/GPU-7")["items"]
+    assert report["private"] is not is_public and len(gateway.comments) == 2
 
 
 def test_bugzilla_is_answered_once_in_plain_text_even_after_a_failure(run, site, stack):

@@ -32,12 +32,13 @@ def backfill(ctx: Context, name: str, tell: Callable[[str], None]) -> Iterator[b
         project = with_retries(partial(fetch_project, github, repository, ctx.catalog))
         if project.problem:
             tell(f"The project's settings are ignored: {project.problem}")
-        page, more = 1, True
-        while more:
-            threads, more = with_retries(partial(github.issues, repository, page, newest_first=False))
+        page = None
+        while True:
+            threads, page = with_retries(partial(github.issues, repository, newest_first=False, page=page))
             for thread in threads:
                 yield with_retries(partial(_file, ctx, github, thread, project))
-            page += 1
+            if page is None:
+                return
 
 
 def _file(ctx: Context, github: GitHub, thread: Thread, project: Project) -> bool:

@@ -43,6 +43,10 @@ def running(ctx: Context) -> Iterator[None]:
             ),
         )
     threads = [threading.Thread(target=Worker(ctx, name).run, args=(stop,), name=name, daemon=True) for name in names]
+    if "gitlab" in names and settings.has_credentials("gitlab"):
+        from app.services.bot import recheck
+
+        threads.append(threading.Thread(target=recheck.run, args=(ctx, stop), name="gitlab-recheck", daemon=True))
     for thread in threads:
         thread.start()
     try:

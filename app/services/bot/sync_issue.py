@@ -122,7 +122,7 @@ class _Pass:
             facts = gather_facts(
                 self._ctx, BOT, report, self._ctx.settings.public_url if linked else None, self._thread.ref
             )
-        original = neighbour(self._original) if self._original else None
+        original = neighbour(self._tracker, self._original) if self._original else None
         return compose(replace(facts, paste=paste, project=self._project, duplicate_of=original, takes_commands=True))
 
     def _send(self, comment: Comment | None) -> bool:

@@ -38,7 +38,7 @@ def file_report(
         forget(ctx, record)
     elif stale:
         _put(ctx, record, thread, paste, patterns)
-    state, ending = thread.closed_as or "open", last_word(thread) if record.report_id else None
+    state, ending = thread.closed_as or "open", last_word(tracker, thread) if record.report_id else None
     with ctx.database.write() as connection:
         known = {"url": thread.url, "state": state, "last_word": ending, "report_id": record.report_id}
         tracker_threads.change(connection, record.id, digest=None if paste.unread else digest, **known)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cache, partial
 
 from app.classifiers import redact
 from app.trackers.comment.markup import Span, clip
-from app.trackers.model import MARKER, Thread
+from app.trackers.model import MARKER, Thread, Tracker
 from app.trackers.posts.commands import holds_command
 from app.trackers.posts.fences import pieces
 
 _GITHUB_ISSUE = re.compile(r"https?://(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/(issues|pull|discussions)/(\d+)", re.I)
 _ISSUE_PATH = re.compile(r"/(?:issues|pull|discussions|merge_requests|work_items|commit)/\w")
+_LAST_COMMENTS = 20
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,10 @@ class Earlier:
         return Span(f"#{self.number}", url=self.url) if self.number else quiet_link(self.url)
 
 
-def neighbour(thread: Thread) -> Earlier:
+def neighbour(tracker: Tracker, thread: Thread) -> Earlier:
     """Another issue of the same repository."""
-    return Earlier(thread.url, redact(thread.title), thread.ref.number, thread.closed_as or "open", last_word(thread))
+    state = thread.closed_as or "open"
+    return Earlier(thread.url, redact(thread.title), thread.ref.number, state, last_word(tracker, thread))
 
 
 def quiet_link(url: str) -> Span:
@@ -48,12 +51,13 @@ def quiet_link(url: str) -> Span:
     return Span(clip(url.partition("://")[2].rpartition("@")[2], 80), url=url)
 
 
-def last_word(thread: Thread) -> str | None:
+def last_word(tracker: Tracker, thread: Thread) -> str | None:
     """How a closed issue ended: the start of the last thing that a member of the project wrote there."""
-    for post in reversed(thread.comments if thread.closed_as else ()):
-        if not post.by_member or post.internal or post.author is None or post.author.bot:
+    may_write = cache(partial(tracker.may_write, thread.ref))
+    for post in reversed(thread.comments[-_LAST_COMMENTS:] if thread.closed_as else ()):
+        if post.internal or post.author is None or post.author.bot or post.text.startswith(MARKER):
             continue
-        if not post.text.startswith(MARKER) and not holds_command(post.text):
+        if not holds_command(post.text) and (post.by_member or may_write(post.author)):
             lines = [line for piece in pieces(post.text) if not piece.fenced for line in piece.text.split("\n")]
             said = " ".join(line for line in lines if not line.lstrip().startswith(">"))
             return clip(" ".join(redact(said).split()), 160) or None

@@ -65,10 +65,11 @@ class Action:
             yield Result(thread, diagnosis, marked(comment, self.project) if comment else None)
 
     def _latest(self) -> Iterator[Thread]:
-        for page in itertools.count(1):
-            threads, more = self._github.issues(self._repository, page, newest_first=True)
+        page = None
+        while True:
+            threads, page = self._github.issues(self._repository, newest_first=True, page=page)
             yield from threads
-            if not more:
+            if page is None:
                 return
 
     def _diagnose(self, thread: Thread, *, attachments: bool) -> tuple[Paste, Diagnosis]:
@@ -81,12 +82,12 @@ class Action:
         if thread.opening.author and thread.opening.author.bot:
             return None
         original = self._original(state.duplicate_of) if state.duplicate_of else None
-        reports = [neighbour(other) for other in earlier]
+        reports = [neighbour(self._github, other) for other in earlier]
         return compose(CommentFacts(diagnosis, paste, self.project, (), reports, original, takes_commands=True))
 
     def _original(self, number: int) -> Earlier | None:
         try:
-            return neighbour(self._github.read(replace(self._repository, number=number)))
+            return neighbour(self._github, self._github.read(replace(self._repository, number=number)))
         except (NotFound, Gone):
             return None
 
@@ -96,7 +97,7 @@ class Action:
             return []
         found = {other.ref.number: other for words in _queries(diagnosis) for other in self._search(words)}
         # The search index lags, and a new bug's reports come close together.
-        recent = {other.ref.number: other for other in self._github.issues(thread.ref, 1, newest_first=True)[0]}
+        recent = {other.ref.number: other for other in self._github.issues(thread.ref, newest_first=True)[0]}
         same, doubtful = [], []
         for number, other in (found | recent).items():
             if other.opened_at > thread.opened_at or number >= thread.ref.number:

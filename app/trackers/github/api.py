@@ -33,7 +33,7 @@ class Api:
         return self._read(ref, self._url(ref, path, values)).json()
 
     def page(self, ref: IssueRef, path: str, **values: str | int) -> Reply:
-        """One page of a list."""
+        """One page of a list. `path` may be the whole address that the page before gave as its `next_page`."""
         return self._read(ref, self._url(ref, path, values))
 
     def items(self, ref: IssueRef, path: str, pages: int) -> Iterator[Any]:

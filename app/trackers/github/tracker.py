@@ -41,11 +41,14 @@ class GitHub:
         found = self.api.get(IssueRef("github", 0, name, 0), "/repos/{+repo}")
         return IssueRef("github", found["id"], found["full_name"], 0, private=found["private"])
 
-    def issues(self, ref: IssueRef, page: int, *, newest_first: bool) -> tuple[list[Thread], bool]:
-        """A page of the repository's issues, open and closed, without their comments; and whether more follow."""
-        path = "/repos/{+repo}/issues?state=all&sort=created&per_page=100{&direction,page}"
-        reply = self.api.page(ref, path, direction="desc" if newest_first else "asc", page=page)
-        return [_thread(ref, issue) for issue in reply.json() if not issue.get("pull_request")], bool(reply.next_page)
+    def issues(self, ref: IssueRef, *, newest_first: bool, page: str | None = None) -> tuple[list[Thread], str | None]:
+        """A page of the repository's issues, open and closed, without their comments; and the next page's address.
+
+        GitHub refuses a high page number, so only the address that it gives leads on.
+        """
+        first = "/repos/{+repo}/issues?state=all&sort=created&per_page=100{&direction}"
+        reply = self.api.page(ref, page or first, direction="desc" if newest_first else "asc")
+        return [_thread(ref, issue) for issue in reply.json() if not issue.get("pull_request")], reply.next_page
 
     def search(self, ref: IssueRef, words: str) -> list[Thread]:
         """The repository's issues that best match these words, without their comments."""

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
-from app.trackers.errors import Gone, NotFound
+from app.trackers.errors import Gone, NotFound, TrackerError
 from app.trackers.model import Author, IssueRef, Post, Thread
 from app.trackers.project import PROJECT_FILES
 from app.trackers.settings import TrackerSettings
 from app.trackers.transport import MAX_COMMENT_PAGES, Reply, Transport, tolerating
 
+PAGE_SIZE = 100
 _DEVELOPER = 30
+_TRIGGER_FIELDS = ("issues_events", "confidential_issues_events", "note_events", "confidential_note_events")
+_TRIGGERS = "the triggers for issues, confidential issues, comments and confidential comments"
 _BOT = re.compile(r"(?:project|group)_\d+_bot\w*|service_account_\w+|.*[-_]bot", re.IGNORECASE)
 _UPLOAD = re.compile(r"/uploads/[0-9a-f]{32}/\w[\w.%+-]{0,255}")
 
@@ -27,18 +30,18 @@ class GitLab:
     def __init__(self, settings: TrackerSettings, before_write: Callable[[], None] | None = None) -> None:
         self._api = settings.gitlab_url.rstrip("/").removesuffix("/api/v4") + "/api/v4"
         self._headers = {"private-token": settings.gitlab_token or ""}
+        self._served = settings.gitlab_projects
         self._transport = Transport(self._api, settings.bot_write_seconds, before_write)
 
     def read(self, ref: IssueRef) -> Thread:
-        project = self._get(self._project(ref)).json()
         try:
+            project = self._get(self._project(ref)).json()
             issue = self._get(self._issue(ref)).json()
         except NotFound:
             raise Gone(f"{ref.repository}#{ref.number} was deleted, or is hidden from the bot.") from None
-        public = project["visibility"] == "public" and project.get("issues_access_level", "enabled") == "enabled"
         notes = self._notes(ref)
         return Thread(
-            ref=replace(ref, repository=project["path_with_namespace"], private=not public),
+            ref=replace(ref, repository=project["path_with_namespace"], private=not _is_public(project)),
             url=issue["web_url"],
             title=issue["title"],
             opening=Post(issue["id"], _author(issue), issue.get("description") or ""),
@@ -85,7 +88,20 @@ class GitLab:
         self._write("PUT", ref, "", {"add_labels": ",".join(add), "remove_labels": ",".join(remove)})
 
     def check(self) -> str:
-        return f"signed in as {self._me.login}"
+        signed_in = f"signed in as {self._me.login}"
+        unseen = [name for name in self._served if not self._check_hooks(name)]
+        if not unseen:
+            return signed_in
+        return f"{signed_in}; saw no webhook for {', '.join(unseen)}, so check by hand that {_TRIGGERS} are on"
+
+    def still_public(self, ref: IssueRef, numbers: Sequence[int]) -> set[int]:
+        """Which of a project's issues anyone can still read. Takes up to `PAGE_SIZE` numbers."""
+        with tolerating(403, 404):
+            if _is_public(self._get(self._project(ref)).json()):
+                query = urlencode({"iids[]": numbers, "scope": "all", "per_page": PAGE_SIZE}, doseq=True)
+                issues = self._get(f"{self._project(ref)}/issues?{query}").json()
+                return {issue["iid"] for issue in issues if not issue.get("confidential")}
+        return set()
 
     def close(self) -> None:
         self._transport.close()
@@ -94,6 +110,19 @@ class GitLab:
     def _me(self) -> Author:
         user = self._get(f"{self._api}/user").json()
         return Author(user["id"], user["username"])
+
+    def _check_hooks(self, name: str) -> bool:
+        """Whether the token can see our webhook there. Raises if it would not hear of confidential issues."""
+        owner = f"{'groups' if name.endswith('/*') else 'projects'}/{quote(name.removesuffix('/*'), safe='')}"
+        hooks = []
+        with tolerating(403, 404):
+            listed = self._get(f"{self._api}/{owner}/hooks?per_page={PAGE_SIZE}").json()
+            hooks = [hook for hook in listed if "/webhooks/gitlab" in hook["url"]]
+        if hooks and not all(any(hook.get(trigger) for hook in hooks) for trigger in _TRIGGER_FIELDS):
+            raise TrackerError(
+                f"The webhook of {name} needs {_TRIGGERS}. Otherwise it is not told when an issue is hidden."
+            )
+        return bool(hooks)
 
     def _notes(self, ref: IssueRef) -> tuple[Post, ...]:
         notes: list[Post] = []
@@ -117,6 +146,10 @@ class GitLab:
 
     def _issue(self, ref: IssueRef) -> str:
         return f"{self._project(ref)}/issues/{ref.number}"
+
+
+def _is_public(project: dict[str, Any]) -> bool:
+    return bool(project["visibility"] == "public" and project.get("issues_access_level", "enabled") == "enabled")
 
 
 def _author(item: dict[str, Any]) -> Author | None:
