@@ -13,6 +13,7 @@ from app.classifiers import MAX_TEXT_BYTES, decode
 from app.http.bodies import MIB, read_body
 from app.http.forms import MAX_REPORT_BYTES, SIZE_ADVICE, Form, parse_form
 from app.http.problems import Problem
+from app.services.reports import privacy
 
 MAX_JSON_BYTES = MIB
 MAX_JSON_VALUES = 20_000
@@ -24,6 +25,11 @@ _OUR_FORM = re.compile(rb"(?:text|kernel|options|title|url|project|private)=\S*+
 # Clients announce UTF-8 or Latin-1 whatever they send, so only another charset is taken at its word.
 _CODE_PAGE = re.compile(r'(?i)charset="?((?:cp|ibm|windows|iso(?!-?8859-?1\b)|koi|gb|big5|euc|shift|mac)[\w-]{0,20})')
 _FORM_TYPE = "application/x-www-form-urlencoded"
+_NOT_A_FIELD = (
+    "The body is read as one log, so the `private` in it would be published with the rest. Nothing was stored. "
+    "Take it out and add `?private=true` to the address, or send a form (`curl -F text=@build.log -F private=true`), "
+    "or one JSON object with `Content-Type: application/json`."
+)
 
 
 async def read_json(request: Request) -> Any:
@@ -46,15 +52,19 @@ async def read_report(request: Request) -> Any:
 
 
 def _fields(body: bytes, kind: str, content_type: str) -> Any:
+    is_json = kind == "application/json" or kind.endswith("+json")
+    if not is_json and privacy.joined_to_log(body):
+        raise Problem(422, _NOT_A_FIELD)
     if named := _CODE_PAGE.search(content_type):
         with suppress(LookupError, UnicodeError):
             body = body.decode(named[1]).encode()
     text = decode(body, limit=MAX_REPORT_BYTES)
-    if kind == "application/json" or kind.endswith("+json"):
+    if is_json:
         return _parse_json(text) if body else None
-    # Without this, JSON that lacks its Content-Type and says `"private": true` would be published as a log.
     if _OUR_JSON.match(text) and (not kind.startswith("text/") or _is_report(text)):
         return _parse_json(text)
+    if privacy.in_json(text):
+        raise Problem(422, _NOT_A_FIELD)
     return {"text": text}
 
 

@@ -12,6 +12,7 @@ from app.api.inputs import Paste
 from app.api.outputs import Output
 from app.http.problems import Problem
 from app.http.request_state import base_url
+from app.services.reports import privacy
 
 PREFIX = "/api/v1"
 QUERY_FIELDS = ("options", "title", "url", "project", "private")
@@ -52,6 +53,9 @@ class ApiRoute(APIRoute):
         read = _read_paste if self.takes_paste else payloads.read_json
 
         async def read_and_handle(request: Request) -> Response:
+            query = request.query_params
+            if not self.takes_paste and ("private" in query or privacy.other_field(query)):
+                raise Problem(422, "This request takes `private` only in its JSON body, not in the query.")
             value = await read(request)
             if not isinstance(value, dict | None):
                 raise Problem(422, "The body must be a JSON object.")

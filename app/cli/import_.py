@@ -83,7 +83,8 @@ def _import(ctx: Context, args: argparse.Namespace, name: str, tally: Counter[st
         if export.is_header(first):
             _restore(ctx, args, itertools.chain(head, lines), tally)
         elif not path.is_file() or name.lower().endswith(_JSON_LINES) or import_logs.is_report(first):
-            for entry in tqdm(_entries(name, itertools.chain(head, lines)), unit=" reports", disable=None, leave=False):
+            entries = _entries(name, itertools.chain(head, lines), private=args.private)
+            for entry in tqdm(entries, unit=" reports", disable=None, leave=False):
                 _add(ctx, args, entry, tally)
         else:
             _add(ctx, args, (name, path.name, partial(import_logs.from_file, path)), tally)
@@ -91,7 +92,7 @@ def _import(ctx: Context, args: argparse.Namespace, name: str, tally: Counter[st
 
 def _lines(stream: IO[bytes]) -> Iterator[str]:
     """The lines, unpacked if they are gzip. One that is no text stands as U+FFFD, which no reader takes for JSON."""
-    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+    buffered: io.BufferedReader = io.BufferedReader(stream)  # type: ignore[arg-type]
     if buffered.peek(2).startswith(b"\x1f\x8b"):
         return _lines(gzip.GzipFile(fileobj=buffered))  # type: ignore[arg-type]
     return ("\ufffd" if isinstance(line, InputError) else line for line in decode_lines(buffered, _MAX_LINE))
@@ -116,10 +117,10 @@ def _head(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def _entries(name: str, lines: Iterable[str]) -> Iterator[Entry]:
+def _entries(name: str, lines: Iterable[str], *, private: bool) -> Iterator[Entry]:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield f"{name}:{number}", None, partial(import_logs.from_json, line)
+            yield f"{name}:{number}", None, partial(import_logs.from_json, line, private=private)
 
 
 def _add(ctx: Context, args: argparse.Namespace, entry: Entry, tally: Counter[str]) -> None:

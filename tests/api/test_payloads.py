@@ -84,6 +84,39 @@ def test_json_without_its_content_type_is_still_private(http):
     assert "not valid JSON" in problem(post(http, body[:-1], CURL, "/reports"), 400)
 
 
+@pytest.mark.parametrize("kind", [CURL, "text/plain", None])
+@pytest.mark.parametrize(
+    "body",
+    [
+        LOG.encode() + b"&private=true",
+        b"private=true&" + LOG.encode(),
+        b"private=true&text=clBuildProgram failed -11",
+        b"text=clBuildProgram failed -11&title=It fails&Private=1&project=x",
+        LOG.encode("utf-16") + b"&private",
+        gzip.compress(LOG.encode()) + b"&private=true",
+        json.dumps({"id": 7, "text": LOG, "private": True}).encode(),
+        json.dumps([{"text": LOG, "Private": True}], indent=2).encode("utf-16"),
+        str({"text": LOG, "private": True}).encode(),
+    ],
+    ids=range(9),
+)
+def test_a_request_for_privacy_inside_a_bare_log_is_refused(http, body, kind):
+    assert "?private=true" in problem(post(http, body, kind, "/reports"), 422)
+
+
+def test_a_log_that_only_speaks_of_private_things_is_taken(http):
+    log = f"[1/2] {LOG}\n  copy(&private_sum, &private);\nprivate: true\n"
+    assert post(http, log, CURL, "/reports").status_code == 201
+
+
+@pytest.mark.parametrize("name", ["private", "Privat"])
+def test_a_change_does_not_pass_over_privacy_in_its_query(http, name):
+    report = submit(http)
+    headers = {"X-Edit-Token": report["edit_token"]}
+    response = http.patch(f"{API}/reports/{report['id']}?{name}=true", json={"add_text": "more"}, headers=headers)
+    assert "JSON body" in problem(response, 422)
+
+
 def test_a_bare_log_takes_its_other_fields_from_the_query(http):
     report = post(http, LOG, "text/plain", "/reports?private=true&title=Solver+fails&project=acme/solver").json()
     assert (report["private"], report["title"], report["project"]) == (True, "Solver fails", "acme/solver")

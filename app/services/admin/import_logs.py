@@ -10,7 +10,7 @@ from app.classifiers import MAX_TEXT_BYTES, InputError, decode
 from app.services.access import Caller, digest, require_maintainer
 from app.services.context import Context
 from app.services.errors import Invalid
-from app.services.reports import inputs, submit
+from app.services.reports import inputs, privacy, submit
 from app.services.reports.inputs import Submission
 
 _FIELDS = {"text": str, "kernel": str, "options": str, "title": str, "url": str, "project": str, "private": bool}
@@ -52,14 +52,21 @@ def from_file(path: Path) -> Submission:
         raise Invalid(f"It cannot be read: {error.strerror}.") from None
     except InputError as error:
         raise inputs.refusal(error, "text") from None
+    if privacy.in_json(text) or _holds_reports(text):
+        raise Invalid("It is JSON of reports, not a log. Write one report a line, as `jq -c '.[]'` does with a list.")
     return Submission(text=text, title=path.name, created_at=changed if changed > _EARLIEST else None)
 
 
-def from_json(line: str) -> Submission:
-    """A line with the fields of the API's submission, and `created_at`. `repo` serves as `project`."""
-    entry = _object(line)
-    if entry is None:
+def from_json(line: str, *, private: bool = False) -> Submission:
+    """A line with the fields of the API's submission, and `created_at`. `repo` serves as `project`.
+
+    Other fields are passed over, unless one asks for privacy and the report would be public.
+    """
+    entry = _parsed(line)
+    if not isinstance(entry, dict):
         raise Invalid('It is not a JSON object such as {"text": "..."}.')
+    if not private and entry.get("private") is not True and (name := privacy.other_field(entry)):
+        raise Invalid(f'`{name[:40]}` seems to ask for privacy. Write `"private": true`, or import with --private.')
     entry["project"] = entry.get("project") or entry.get("repo")
     return Submission(
         **dict(_typed(entry)), headers=_headers(entry.get("headers")), created_at=_time(entry.get("created_at"))
@@ -74,15 +81,24 @@ def name_of(submission: Submission) -> str:
 
 def is_report(line: str) -> bool:
     """Whether a file that starts with this line is JSON Lines of reports, not a log."""
-    return bool((_object(line) or {}).keys() & {"text", "kernel"})
+    return _is_report(_parsed(line))
 
 
-def _object(line: str) -> dict[str, Any] | None:
+def _holds_reports(text: str) -> bool:
+    """Whether the text is a JSON list of reports, or one report over several lines."""
+    value = _parsed(text)
+    return any(map(_is_report, value if isinstance(value, list) else [value]))
+
+
+def _is_report(value: object) -> bool:
+    return isinstance(value, dict) and bool(value.keys() & {"text", "kernel"})
+
+
+def _parsed(text: str) -> Any:
     try:
-        entry = json.loads(line)
+        return json.loads(text)
     except (ValueError, RecursionError):
         return None
-    return entry if isinstance(entry, dict) else None
 
 
 def _typed(entry: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -46,6 +46,26 @@ def run(monkeypatch, capsys):
     return command
 
 
+@pytest.mark.parametrize(
+    "field", [{"Private": True}, {"privat": True}, {"pirvate": 1}, {"confidential": True}, {"public": False}]
+)
+def test_a_line_that_asks_for_privacy_in_other_words_is_never_public(ctx, run, tmp_path, field):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": collision(), "label": "gpu"} | field))
+    status, out, err = run(ctx, "import", tmp_path / "a.jsonl")
+    assert status == 1 and "0 imported" in out and f"`{next(iter(field))}`" in err
+    assert "1 imported" in run(ctx, "import", "--private", tmp_path / "a.jsonl")[1]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("wrap", [lambda report: [report], lambda report: {"reports": [report]}])
+def test_a_json_file_of_reports_is_not_taken_for_a_log(ctx, run, tmp_path, wrap, indent):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/a.json").write_text(json.dumps(wrap({"text": collision(), "private": True}), indent=indent))
+    for path in ("logs", "logs/a.json"):
+        status, out, err = run(ctx, "import", tmp_path / path)
+        assert status == 1 and "0 imported" in out and "one report a line" in err
+
+
 def test_a_folder_is_imported_once(any_ctx, run, tmp_path):
     folder = tmp_path / "logs"
     (folder / "sub" / ".git").mkdir(parents=True)
