@@ -53,6 +53,11 @@ def _postgresql(url: URL, timeout: float) -> Engine:
 
 
 def _sqlite(path: Path, timeout: float) -> Engine:
+    if sqlite3.sqlite_version_info < (3, 35):  # The first with RETURNING.
+        raise UnusableDatabase(
+            f"cltriage needs SQLite 3.35 or later, and this Python uses {sqlite3.sqlite_version}. Use a Python with a "
+            "newer one, such as conda-forge's, or PostgreSQL through CLTRIAGE_DATABASE_URL."
+        )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # It holds private reports. SQLite gives its journal files the same mode.

@@ -25,6 +25,13 @@ def test_the_migrations_build_the_declared_schema(any_ctx):
         assert compare_metadata(MigrationContext.configure(connection, opts=options), core.metadata) == []
 
 
+def test_an_old_sqlite_is_refused_at_start(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(SettingsError, match=r"needs SQLite 3\.35"):
+        open_context({"CLTRIAGE_DATA_DIR": str(tmp_path)})
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_default_is_a_private_sqlite_file_in_wal_mode(tmp_path):
     folder = tmp_path / "new" / "odd ?%41 name"
     with open_context({"CLTRIAGE_DATA_DIR": str(folder)}) as ctx, ctx.database.read() as connection:
