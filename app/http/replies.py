@@ -27,15 +27,18 @@ _ALWAYS = [
     (b"referrer-policy", b"same-origin"),
     (b"cross-origin-opener-policy", b"same-origin"),
 ]
-_UNSHARED = (b"cache-control", b"private, no-cache")
+_NOT_STORED = (b"cache-control", b"private, no-store")
 _HTTPS_ONLY = (b"strict-transport-security", b"max-age=31536000")
 
 
 def protected(headers: list[tuple[bytes, bytes]], *, secure: bool) -> list[tuple[bytes, bytes]]:
-    """A reply's headers with the protective ones added. No shared cache may keep a reply unless its route says so."""
+    """A reply's headers with the protective ones added.
+
+    No cache may keep a reply unless its route says so: Back must not show a page after its report is deleted.
+    """
     headers = [*headers, *_ALWAYS]
     if all(name != b"cache-control" for name, _ in headers):
-        headers.append(_UNSHARED)
+        headers.append(_NOT_STORED)
     if secure:
         headers.append(_HTTPS_ONLY)
     return headers

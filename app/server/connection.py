@@ -1,12 +1,36 @@
-"""A limit on a connection that uvicorn does not set: a body that nobody will read."""
+"""Limits on a connection that uvicorn does not set: headers that never end, and a body that nobody will read."""
 
 import asyncio
 import contextlib
 
+import h11
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
+HEADER_SECONDS = 20.0
 LINGER_BYTES = 128 * 1024 * 1024
 LINGER_SECONDS = 3.0
+
+
+class HeaderTimeoutProtocol(H11Protocol):
+    """Closes a connection whose request has not got to the end of its headers in time."""
+
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        self._watch()
+
+    def _watch(self) -> None:
+        if self.conn.their_state is h11.IDLE:
+            self._timer = self._timer or self.loop.call_later(HEADER_SECONDS, self.transport.close)
+        elif self._timer:
+            self._timer.cancel()
+            self._timer = None
 
 
 class CloseUnread:

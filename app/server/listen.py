@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 import uvicorn
 from starlette.applications import Starlette
 
-from app.server.connection import CloseUnread
+from app.server.connection import CloseUnread, HeaderTimeoutProtocol
 
 MAX_HEAD_BYTES = 64 * 1024
 SHUTDOWN_SECONDS = 20
@@ -52,7 +52,7 @@ def serve(app: Starlette, listener: socket.socket, on_ready: Callable[[], None])
     """Serve until SIGINT or SIGTERM, then finish the requests in progress and stop the background work."""
     config = uvicorn.Config(
         CloseUnread(app),
-        http="h11",  # uvicorn's other parser buffers an endless URL or header.
+        http=HeaderTimeoutProtocol,  # It is h11's: uvicorn's other parser buffers an endless URL or header.
         h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         ws="none",
         lifespan="off",  # uvicorn would turn a bad setting into a logged traceback, so `_live` runs it.

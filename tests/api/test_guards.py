@@ -89,7 +89,7 @@ def test_every_reply_has_the_protective_headers(http, path):
     assert headers["content-security-policy"].startswith("default-src 'none'")
     assert "unsafe" not in headers["content-security-policy"]
     assert (headers["x-content-type-options"], headers["referrer-policy"]) == ("nosniff", "same-origin")
-    assert path.startswith("/static/") or "private" in headers["cache-control"]
+    assert path.startswith("/static/") or "no-store" in headers["cache-control"]
 
 
 def test_a_person_gets_an_error_as_a_page(http):
