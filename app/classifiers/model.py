@@ -47,6 +47,8 @@ class Finding:
     fault: Fault
     blame: str
     """One sentence: whose fault it is, and whether the reader can mend it."""
+    guessed: bool = False
+    """No rule found it: the line only resembles this family's."""
 
 
 @dataclass(slots=True)
@@ -119,6 +121,10 @@ class Diagnosis:
     """What the failure is about, free of paths and numbers. Similar failures share terms."""
     next_steps: list[Remedy] = field(default_factory=list)
     """How this reader gets each thing in `missing`."""
+    closest: list[str] = field(default_factory=list)
+    """With no confident finding: up to three other families that the failure resembles, likeliest first."""
+    tentative: bool = False
+    """Something failed, but the paste does not show that it was OpenCL."""
 
     def to_dict(self) -> dict[str, Any]:
         """The diagnosis as plain JSON values."""

@@ -61,15 +61,23 @@ def compiler_messages(log: str) -> list[Message]:
     return parse_messages(lines.texts, lines.numbers)
 
 
-def _diagnose(
-    text: str, options: str | None, kernel: str | None, catalog: Catalog | None, *, from_kernel_build: bool
-) -> Diagnosis:
-    catalog = catalog or load_catalog()
+def parse(
+    text: str, options: str | None, kernel: str | None, catalog: Catalog, *, from_kernel_build: bool = False
+) -> tuple[Lines, ParsedPaste]:
+    """Clean and parse a redacted paste."""
     lines = _lines_to_read(text, catalog)
     paste = _parse(lines, kernel, from_kernel_build=from_kernel_build)
     environment.read_environment(paste, redact(options).strip() if options else None)
     if kernel:  # Only now: whether the log itself shows source lines is a clue to the driver.
         _echo_from_kernel(paste.kernel_errors, kernel)
+    return lines, paste
+
+
+def _diagnose(
+    text: str, options: str | None, kernel: str | None, catalog: Catalog | None, *, from_kernel_build: bool
+) -> Diagnosis:
+    catalog = catalog or load_catalog()
+    lines, paste = parse(text, options, kernel, catalog, from_kernel_build=from_kernel_build)
     hits = rank(find_hits(paste, catalog), paste, catalog)
     diagnosis = Diagnosis("no-failure", environment=paste.environment, platforms=paste.system.platforms)
     wanted = _explain(diagnosis, hits, paste, lines, catalog) if hits else _describe_unknown(diagnosis, paste, lines)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-import re2
-
 from app.classifiers import Catalog, CatalogError, InputError, decode
 from app.classifiers.text.patterns import Pattern, PatternError
 from app.classifiers.text.tables import Table
@@ -137,11 +135,9 @@ def _groups(entry: Table, source: str) -> list[str]:
         _ = pattern.literals
     except PatternError as error:
         entry.fail("match", str(error))
-    # RE2's time is the text's length times the program's, and `(...){1000}` makes a long program of a short pattern.
-    compiled = re2.compile(source)
-    if compiled.programsize > _MAX_PATTERN_PROGRAM:
+    if pattern.size > _MAX_PATTERN_PROGRAM:  # `(...){1000}` makes a long program of a short pattern.
         entry.fail("match", "is too complex; use + or * in place of counted repeats")
-    return sorted(compiled.groupindex)
+    return pattern.facts
 
 
 def _labels(table: Table, families: set[str]) -> dict[str, str]:

@@ -47,6 +47,11 @@ class Catalog:
                 by_code.setdefault(code, []).append(rule)
         return by_code
 
+    @cached_property
+    def detectors(self) -> list[str]:
+        """The names of the families' `detect` functions."""
+        return list(dict.fromkeys(family.detect for family in self.families.values() if family.detect))
+
     def _rules(self) -> list[Rule]:
         return [rule for family in self.families.values() for rule in family.rules]
 

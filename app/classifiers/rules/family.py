@@ -48,6 +48,11 @@ class Rule:
     facts: dict[str, str] = field(default_factory=dict)
     summary: tuple[str, ...] = ()
     fault: Fault | None = None
+    thin: bool | None = None
+    source: str = ""
+    """Where it is written: the file, the number of its [[match]] and, of several patterns, which."""
+    examples: tuple[str, ...] = ()
+    """Those of its [[match]]. At least one of them shows this rule's pattern."""
 
 
 @dataclass(slots=True)

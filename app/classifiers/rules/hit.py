@@ -25,6 +25,11 @@ class Hit:
     summary: tuple[str, ...] = ()
     """Wordings to try before the family's own."""
     fault: Fault | None = None
+    thin: bool | None = None
+    source: str = ""
+    """The rule or function that found it."""
+    dropped: str = ""
+    """Why it is no finding, if it is none."""
 
 
 def status_hit(family: str, status: StatusLine, paste: ParsedPaste) -> Hit:

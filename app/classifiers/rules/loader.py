@@ -67,6 +67,8 @@ def _rules(table: Table, family: Family, trusted: bool) -> list[Rule]:
         "facts": table.strings("facts"),
         "summary": table.several("summary"),
         "fault": table.choice("fault", get_args(Fault), None),
+        "thin": table.take("thin", bool, None),
+        "examples": table.several("examples"),
     }
     for name in _CONDITIONS:
         if source := table.take(name, str, None):
@@ -77,7 +79,9 @@ def _rules(table: Table, family: Family, trusted: bool) -> list[Rule]:
     table.close()
     if not (shared["codes"] if on == "status" else patterns):
         table.fail("codes" if on == "status" else "pattern", "is required")
-    return [Rule(family.id, on, pattern, **shared) for pattern in patterns] or [Rule(family.id, on, **shared)]
+    if len(patterns) < 2:
+        return [Rule(family.id, on, next(iter(patterns), None), source=table.place, **shared)]
+    return [Rule(family.id, on, p, source=f"{table.place}.pattern[{n}]", **shared) for n, p in enumerate(patterns, 1)]
 
 
 def _remedies(table: Table, trusted: bool) -> list[RemedyTemplate]:

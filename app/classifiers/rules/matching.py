@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from app.classifiers.parse.markers import is_changelog, is_prose
 from app.classifiers.parse.messages import Message
@@ -12,27 +13,49 @@ from app.classifiers.rules.checks import CHECKS, DETECTORS
 from app.classifiers.rules.family import Rule
 from app.classifiers.rules.hit import Hit, status_hit
 
+NO_MATCH = "its pattern does not match"
+OTHER_SUBJECT = "it is about another kind of line"
 _NEAR = 4
 _MAX_HITS = 100
 """For one rule. More add nothing to a finding."""
 
 
-def find_hits(paste: ParsedPaste, catalog: Catalog) -> list[Hit]:
-    """The best hit of each line that has one, and those of the families' own functions."""
+class Attempt(NamedTuple):
+    """A rule or a detector tried on a line."""
+
+    index: int
+    family: str
+    source: str
+    result: Hit | str
+    """The hit, or what refused it."""
+
+
+def find_hits(paste: ParsedPaste, catalog: Catalog, attempts: list[Attempt] | None = None) -> list[Hit]:
+    """The best hit of each line that has one, and those of the families' detectors. Each try joins `attempts`."""
     best: dict[int, Hit] = {}
-    for hit in (*_text_hits(paste, catalog), *_status_hits(paste, catalog)):
-        current = best.setdefault(hit.indexes[0], hit)
-        if _strength(hit, catalog) > _strength(current, catalog):
-            best[hit.indexes[0]] = hit
-    detected = [hit for f in catalog.families.values() if f.detect for hit in DETECTORS[f.detect](paste)]
-    return [*best.values(), *detected]
+    for tries in (_text_tries(paste, catalog), _status_tries(paste, catalog)):
+        for index, rule, result in tries:
+            if attempts is not None:
+                attempts.append(Attempt(index, rule.family, rule.source, result))
+            if isinstance(result, Hit) and (current := best.setdefault(index, result)) is not result:
+                stronger = _strength(result, catalog) > _strength(current, catalog)
+                best[index], loser = (result, current) if stronger else (current, result)
+                loser.dropped = f"{best[index].source} is heavier, surer or earlier on this line"
+    hits = list(best.values())
+    for name in catalog.detectors:
+        for hit in DETECTORS[name](paste):
+            hit.source = f"detector {name}"
+            hits.append(hit)
+            if attempts is not None:
+                attempts.append(Attempt(hit.indexes[0], hit.family, hit.source, hit))
+    return hits
 
 
 def _strength(hit: Hit, catalog: Catalog) -> tuple[int, bool, bool]:
     return hit.weight, hit.confidence == "high", not catalog.families[hit.family].general
 
 
-def _text_hits(paste: ParsedPaste, catalog: Catalog) -> Iterator[Hit]:
+def _text_tries(paste: ParsedPaste, catalog: Catalog) -> Iterator[tuple[int, Rule, Hit | str]]:
     counts: Counter[int] = Counter()
     candidates, skipped = catalog.text_rules.candidates, paste.quoted | paste.system.lines
     for index, line in enumerate(paste.lines):
@@ -40,12 +63,15 @@ def _text_hits(paste: ParsedPaste, catalog: Catalog) -> Iterator[Hit]:
         if index in skipped and message is None:
             continue
         matched = False
-        for attempt in _wrapped_texts(paste, index, message):
-            for rule in candidates(line if attempt is None else f"{line} {attempt}"):
-                if counts[id(rule)] < _MAX_HITS and (hit := _try_text(rule, paste, index, message, attempt)):
+        for text in _wrapped_texts(paste, index, message):
+            for rule in candidates(line if text is None or text in line else f"{line} {text}"):
+                if counts.get(id(rule), 0) >= _MAX_HITS:
+                    continue
+                result = _try_text(rule, paste, index, message, text)
+                if isinstance(result, Hit):
                     counts[id(rule)] += 1
-                    matched = matched or hit.weight > 0
-                    yield hit
+                    matched = matched or result.weight > 0
+                yield index, rule, result
             if matched:
                 break
 
@@ -63,11 +89,13 @@ def _wrapped_texts(paste: ParsedPaste, index: int, message: Message | None) -> t
     return message.text, f"{message.text} {rest}", f"{message.text}{rest}"
 
 
-def _try_text(rule: Rule, paste: ParsedPaste, index: int, message: Message | None, text: str | None) -> Hit | None:
+def _try_text(rule: Rule, paste: ParsedPaste, index: int, message: Message | None, text: str | None) -> Hit | str:
     line = paste.lines[index]
     subject = _subject(rule, line, message, text)
-    if subject is None or rule.pattern is None or (facts := rule.pattern.search(subject)) is None:
-        return None
+    if subject is None or rule.pattern is None:
+        return OTHER_SUBJECT
+    if (facts := rule.pattern.search(subject)) is None:
+        return NO_MATCH
     hit = Hit(rule.family, [index], facts, rule.confidence, rule.weight, message)
     placed = message is not None and message.line is not None
     hit.prose = not placed and is_prose(line)
@@ -75,7 +103,7 @@ def _try_text(rule: Rule, paste: ParsedPaste, index: int, message: Message | Non
         hit.indexes.append(index + 1)  # the message runs on
     if rule.on == "error" and message is None and not paste.build_failed:
         hit.prose = True  # a compiler's words without its place or severity are somebody's quotation
-    return hit if _holds(rule, hit, paste) else None
+    return _refusal(rule, hit, paste) or hit
 
 
 def _subject(rule: Rule, line: str, message: Message | None, text: str | None) -> str | None:
@@ -94,54 +122,56 @@ def _subject(rule: Rule, line: str, message: Message | None, text: str | None) -
     return text if message.origin in wanted else None
 
 
-def _status_hits(paste: ParsedPaste, catalog: Catalog) -> Iterator[Hit]:
+def _status_tries(paste: ParsedPaste, catalog: Catalog) -> Iterator[tuple[int, Rule, Hit | str]]:
     for status in paste.statuses:
         for rule in catalog.status_rules.get(status.code, ()):
-            if hit := _try_status(rule, paste, status):
-                yield hit
+            yield status.index, rule, _try_status(rule, paste, status)
 
 
-def _try_status(rule: Rule, paste: ParsedPaste, status: StatusLine) -> Hit | None:
+def _try_status(rule: Rule, paste: ParsedPaste, status: StatusLine) -> Hit | str:
     line, call = paste.lines[status.index], status.call or ""
     facts = rule.pattern.search(line) if rule.pattern else {}
-    if facts is None or (rule.call and not rule.call.matches(call)):
-        return None
+    if facts is None:
+        return NO_MATCH
+    if rule.call and not rule.call.matches(call):
+        return "`call` does not match"
     if rule.unless_call and rule.unless_call.matches(call):
-        return None
+        return "`unless_call` matches"
     hit = status_hit(rule.family, status, paste)
     hit.facts |= facts
     hit.weight = rule.weight
     if rule.confidence == "low":
         hit.confidence = "low"
-    return hit if _holds(rule, hit, paste) else None
+    return _refusal(rule, hit, paste) or hit
 
 
-def _holds(rule: Rule, hit: Hit, paste: ParsedPaste) -> bool:
-    """Test a rule's other conditions, and complete the hit from them."""
-    hit.summary, hit.fault = rule.summary, rule.fault
-    if not (_in_context(rule, hit, paste) and _message_fits(rule, hit) and _paste_fits(rule, hit, paste)):
-        return False
+def _refusal(rule: Rule, hit: Hit, paste: ParsedPaste) -> str | None:
+    """The first of a rule's other conditions that fails. Those that hold complete the hit."""
+    hit.summary, hit.fault, hit.thin, hit.source = rule.summary, rule.fault, rule.thin, rule.source
+    if refusal := _by_context(rule, hit, paste) or _by_message(rule, hit) or _by_paste(rule, hit, paste):
+        return refusal
     hit.facts |= rule.facts
     if rule.check and not CHECKS[rule.check](hit, paste):
-        return False
+        return f"the check `{rule.check}` refuses it"
     if hit.prose:
         hit.confidence = "low"
-        return not is_changelog(paste.lines[hit.indexes[0]])
-    return True
+    return "the line is from a changelog" if hit.prose and is_changelog(paste.lines[hit.indexes[0]]) else None
 
 
-def _in_context(rule: Rule, hit: Hit, paste: ParsedPaste) -> bool:
+def _by_context(rule: Rule, hit: Hit, paste: ParsedPaste) -> str | None:
     if rule.context == "none" or (hit.message and hit.message.origin == "kernel" and rule.context != "build"):
-        return True
+        return None
     if paste.markers.belongs_to_other_api(hit.indexes[0]):
-        return False
+        return "the line belongs to another API"
     unplaced = rule.on in ("error", "warning")  # its compiler is unknown, or it would have returned above
     if rule.context == "likely" and (unplaced or not paste.about_opencl):
         hit.confidence = "low"
-    return {"opencl": paste.about_opencl, "build": paste.build_failed}.get(rule.context, True)
+    if rule.context == "opencl" and not paste.about_opencl:
+        return "nothing ties the paste to OpenCL"
+    return "no OpenCL build failed" if rule.context == "build" and not paste.build_failed else None
 
 
-def _message_fits(rule: Rule, hit: Hit) -> bool:
+def _by_message(rule: Rule, hit: Hit) -> str | None:
     message = hit.message
     for pattern, name in ((rule.echo, "echo"), (rule.token, "token"), (rule.file, "file"), (rule.note, "notes")):
         if pattern is None:
@@ -150,30 +180,30 @@ def _message_fits(rule: Rule, hit: Hit) -> bool:
         texts = [note.text for note in value] if isinstance(value, list) else [value] if value is not None else []
         facts = next((facts for text in texts if (facts := pattern.search(text)) is not None), None)
         if facts is None:
-            return False
+            return f"`{name.removesuffix('s')}` does not match"
         hit.facts = facts | hit.facts
     if message is not None and message.last > message.index and (rule.echo or rule.token):
         hit.indexes.append(message.last - 1)
-    return True
+    return None
 
 
-def _paste_fits(rule: Rule, hit: Hit, paste: ParsedPaste) -> bool:
+def _by_paste(rule: Rule, hit: Hit, paste: ParsedPaste) -> str | None:
     index = hit.indexes[0]
-    if (rule.unless and rule.unless.matches(paste.lines[index])) or (
-        rule.unless_paste and paste.find(rule.unless_paste)
-    ):
-        return False
-    found = []
+    if rule.unless and rule.unless.matches(paste.lines[index]):
+        return "`unless` matches"
+    if rule.unless_paste and paste.find(rule.unless_paste):
+        return "`unless_paste` matches"
+    found = {}
     if rule.near:
         around = sorted(
             range(max(index - _NEAR, 0), min(index + _NEAR + 1, len(paste.lines))), key=lambda i: abs(i - index)
         )
-        found.append(next(((i, f) for i in around if (f := rule.near.search(paste.lines[i])) is not None), None))
+        found["near"] = next(((i, f) for i in around if (f := rule.near.search(paste.lines[i])) is not None), None)
     if rule.also:
-        found.append(paste.find(rule.also))
-    for place in found:
+        found["also"] = paste.find(rule.also)
+    for name, place in found.items():
         if place is None:
-            return False
+            return f"`{name}` matches no line"
         hit.indexes.append(place[0])
         hit.facts = place[1] | hit.facts
-    return True
+    return None

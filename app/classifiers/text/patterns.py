@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
 
 import re2
 from ahocorasick_rs import AhoCorasick
 
+from app.classifiers.text.tables import read_data
+
 T = TypeVar("T")
 MIN_LITERAL = 2
 _TOKEN = re.compile(
     r"(?P<text>(?:[^\\\[()|?*+{.^$]|\\[^A-Za-z0-9])+)"
+    r"|\{\{(?P<fragment>\w+)\}\}"
     r"|(?P<open>\((?:\?(?:P?<\w+>|[a-zA-Z-]*:))?)(?!\?)"
     r"|(?P<repeat>(?:[?*+]|\{\d+(?:,\d*)?\})\??)"
     r"|(?P<bar>\|)|(?P<close>\))"
     r"|\(\?[a-zA-Z-]+\)|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{\w+\}|\\x\w\w|\\.|.",
     re.DOTALL,
 )
+VOCABULARY = {name: entry[0] for name, entry in read_data("text/vocabulary").items()}
+_FRAGMENT = re.compile(r"\{\{(\w+)\}\}")
 _UNESCAPE = re.compile(r"\\(.)")
 _FURTHER_PLACE = re.compile(r"_\d$")
 _COMMON = frozenset(
@@ -42,10 +47,20 @@ class Pattern:
     @cached_property
     def _compiled(self) -> Any:
         try:
-            return re2.compile(self.source, _OPTIONS)
+            return re2.compile(_expand(self.source), _OPTIONS)
         except re2.error as error:
             reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
             raise PatternError(f"not an RE2 pattern: {reason}") from None
+
+    @property
+    def size(self) -> int:
+        """The length of the compiled program. RE2's time is this times the text's length."""
+        return int(self._compiled.programsize)
+
+    @property
+    def facts(self) -> list[str]:
+        """The names of its groups."""
+        return sorted({name for name, _ in self._groups})
 
     def check(self) -> None:
         """Raise PatternError now rather than at first use."""
@@ -76,6 +91,16 @@ class Pattern:
         return literals
 
 
+def _expand(source: str) -> str:
+    """Replace each `{{name}}` by its fragment in vocabulary.toml. Other braces are left to RE2."""
+    return _FRAGMENT.sub(lambda m: f"(?:{_expand(VOCABULARY[m[1]])})" if m[1] in VOCABULARY else m[0], source)
+
+
+@cache
+def _fragment_literals(name: str) -> list[str]:
+    return _alternatives(_TOKEN.finditer(VOCABULARY.get(name, "")))
+
+
 def _shortest(literals: list[str]) -> int:
     return min(map(len, literals), default=0)
 
@@ -99,7 +124,9 @@ def _alternatives(tokens: Iterator[re.Match[str]]) -> list[str]:
             required.append([_UNESCAPE.sub(r"\1", token[0]).lower() if "\\" in token[0] else token[0].lower()])
         elif kind == "open":
             required.append(_alternatives(tokens))
-        elif kind == "repeat" and token[0].startswith(("?", "*", "{0")) and previous in ("text", "open"):
+        elif kind == "fragment":
+            required.append(_fragment_literals(token[kind]))
+        elif kind == "repeat" and token[0].startswith(("?", "*", "{0")) and previous in ("text", "open", "fragment"):
             required[-1] = [required[-1][0][:-1]] if previous == "text" else []
         previous = kind
     best = [max(required, key=_rarity, default=[]) for required in branches]

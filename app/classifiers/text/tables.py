@@ -27,6 +27,11 @@ class Table:
             self.fail("", "must be a table")
         self.data: dict[str, Any] = dict(data) if isinstance(data, dict) else {}
 
+    @property
+    def place(self) -> str:
+        """The file and the table, as errors name them."""
+        return f"{self.origin}: {self._path.rstrip('.')}"
+
     def fail(self, name: str, problem: str) -> NoReturn:
         raise self._error(": ".join(filter(None, [self.origin, (self._path + name[:60]).rstrip("."), problem])))
 
