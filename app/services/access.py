@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -30,6 +31,8 @@ class Caller:
     """The network address. It is never stored as it is."""
     edit_token: str | None = field(default=None, repr=False)
     """The edit token that came with the request, if one did."""
+    spend: Callable[[int], None] | None = field(default=None, repr=False, compare=False)
+    """Counts bytes that are about to be stored against this caller's budget, and raises once it is used up."""
 
     @classmethod
     def tracker(cls, name: str = "bot") -> "Caller":

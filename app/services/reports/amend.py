@@ -58,7 +58,10 @@ def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) ->
         raise NotFound(NO_REPORT)
     details = _details(change)
     added = inputs.paste(change.add_text)
-    analysis = diagnose.analyse(ctx, _contents(before, change, added), added_text=added, reproduce=change.reproduce)
+    given = _contents(before, change, added)
+    if caller.spend:
+        caller.spend(len(added) + max(0, given.size - before.size))
+    analysis = diagnose.analyse(ctx, given, client=caller.client, added_text=added, reproduce=change.reproduce)
     submitter = submit.submitter(ctx, caller, seen)
     with ctx.database.write() as connection:
         old = find_report(connection, report_id)

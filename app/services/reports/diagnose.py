@@ -32,12 +32,14 @@ def diagnose(
         options=inputs.options(options),
         patterns=inputs.patterns(patterns),
     )
-    return _run(ctx, given.size, analysis.diagnose, given)
+    return _run(ctx, caller.client, given.size, analysis.diagnose, given)
 
 
-def analyse(ctx: Context, given: Contents, *, added_text: str = "", reproduce: bool = False) -> Analysis:
+def analyse(
+    ctx: Context, given: Contents, *, client: str | None = None, added_text: str = "", reproduce: bool = False
+) -> Analysis:
     """Check, redact and diagnose a report's contents. Never call this inside a write transaction."""
-    return _run(ctx, given.size + len(added_text), analysis.analyse, given, added_text, reproduce)
+    return _run(ctx, client, given.size + len(added_text), analysis.analyse, given, added_text, reproduce)
 
 
 def log_view(ctx: Context, text: str, diagnosis: Diagnosis) -> list[Segment]:
@@ -45,10 +47,12 @@ def log_view(ctx: Context, text: str, diagnosis: Diagnosis) -> list[Segment]:
     return isolate.call(ctx, len(text), analysis.log_view, text, diagnosis) if text else []
 
 
-def _run(ctx: Context, size: int, function: Callable[..., T], given: Contents, *arguments: object) -> T:
+def _run(
+    ctx: Context, client: str | None, size: int, function: Callable[..., T], given: Contents, *arguments: object
+) -> T:
     ctx.catalog  # noqa: B018 - An error in the site's own families must not be reported as the caller's.
     try:
-        return isolate.call(ctx, size, function, given, ctx.settings.families_dir, *arguments)
+        return isolate.call(ctx, size, function, given, ctx.settings.families_dir, *arguments, client=client)
     except InputError as error:
         raise inputs.refusal(error, "text") from None
     except CatalogError as error:

@@ -7,8 +7,8 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 from app.services.context import Context
@@ -16,6 +16,7 @@ from app.services.errors import Unavailable
 
 T = TypeVar("T")
 LARGE = 64 * 1024
+_MOST_PER_CLIENT = 2
 _SECONDS = 120
 
 
@@ -23,22 +24,31 @@ class _Slots:
     """The callers that are being served, and a bounded number that wait."""
 
     def __init__(self, ctx: Context) -> None:
-        self.served = threading.Semaphore(ctx.settings.large_paste_workers)
-        self.admitted = threading.Semaphore(ctx.settings.large_paste_workers + ctx.settings.large_paste_queue)
+        self._served = threading.Semaphore(ctx.settings.large_paste_workers)
+        self._most = ctx.settings.large_paste_workers + ctx.settings.large_paste_queue
+        self._admitted: list[str | None] = []
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def held(self, client: str | None) -> Iterator[None]:
+        with self._lock:
+            if len(self._admitted) >= self._most or (client and self._admitted.count(client) >= _MOST_PER_CLIENT):
+                raise Unavailable("Too many large pastes are being read. Try again in a minute, or send less.")
+            self._admitted.append(client)
+        try:
+            with self._served:
+                yield
+        finally:
+            with self._lock:
+                self._admitted.remove(client)
 
 
-def call(ctx: Context, size: int, function: Callable[..., T], *arguments: object) -> T:
+def call(ctx: Context, size: int, function: Callable[..., T], *arguments: object, client: str | None = None) -> T:
     """`function(*arguments)`, in a child if `size` is large. The function must be importable by name."""
     if size <= LARGE:
         return function(*arguments)
-    slots = ctx.shared(_Slots)
-    if not slots.admitted.acquire(blocking=False):
-        raise Unavailable("Too many large pastes are being read. Try again in a minute, or send a shorter part.")
-    try:
-        with slots.served:
-            succeeded, outcome = _in_child(function, arguments)
-    finally:
-        slots.admitted.release()
+    with ctx.shared(_Slots).held(client):
+        succeeded, outcome = _in_child(function, arguments)
     if not succeeded:
         raise outcome
     return cast(T, outcome)

@@ -103,7 +103,9 @@ def prepare(ctx: Context, caller: Caller, submission: Submission) -> Draft:
         headers=inputs.headers(submission.headers),
         patterns=inputs.patterns(submission.patterns),
     )
-    analysis = diagnose.analyse(ctx, given, reproduce=submission.reproduce)
+    if caller.spend:
+        caller.spend(given.size)
+    analysis = diagnose.analyse(ctx, given, client=caller.client, reproduce=submission.reproduce)
     report.private = report.private or submission.private_repository or analysis.holds_secret
     report = grouping.labelled(report, analysis.diagnosis, in_repository=submission.private_repository)
     return Draft(report, analysis, edit_token, submitter(ctx, caller, report))
