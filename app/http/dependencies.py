@@ -15,7 +15,8 @@ async def _context(request: Request) -> Context:
     return state_of(request).ctx
 
 
-async def _form(request: Request) -> Form:
+async def posted_form(request: Request) -> Form:
+    """The request's form, which is read only once."""
     if not hasattr(request.state, "form"):
         request.state.form = await read_form(request)
     form: Form = request.state.form
@@ -26,10 +27,10 @@ async def _caller(request: Request) -> Caller:
     """The caller. A cookie counts for a write only with its CSRF token, so no route can forget to check it."""
     current = state_of(request)
     if current.session and request.method not in csrf.SAFE_METHODS:
-        csrf.check_token(request, await _form(request))
+        csrf.check_token(request, await posted_form(request))
     return current.caller
 
 
 Ctx = Annotated[Context, Depends(_context)]
 Who = Annotated[Caller, Depends(_caller)]
-Posted = Annotated[Form, Depends(_form)]
+Posted = Annotated[Form, Depends(posted_form)]

@@ -19,7 +19,7 @@ from app.services.errors import Unauthenticated
 
 UNGUARDED = ("/healthz", "/readyz", "/static/", "/webhooks/")
 """Open to all, at any rate. A webhook proves itself by its signature, and a tracker never sends a refused one again."""
-SIGN_IN = "/login"
+SIGN_IN_AND_OUT = ("/login", "/logout")
 LARGE_BODIES = 4
 READ_COST = 0.1
 
@@ -79,7 +79,7 @@ class RequestMiddleware:
             await sessions.resume(request)
         if not state.caller.signed_in:
             self._charge(state, 1 if writes else READ_COST)
-            if request.scope["path"] != SIGN_IN:
+            if request.scope["path"] not in SIGN_IN_AND_OUT:
                 access.require_reader(self._ctx, state.caller)
 
     def _charge(self, state: RequestState, cost: float) -> None:

@@ -2,7 +2,7 @@
 
 from fastapi import FastAPI
 
-from app.web import account, assets, catalog, curation, errors, issues, queues, reports, submit
+from app.web import account, assets, catalog, curation, errors, issues, once, queues, reports, submit
 
 
 def install(app: FastAPI) -> None:
@@ -10,4 +10,5 @@ def install(app: FastAPI) -> None:
     for area in (submit, reports, issues, curation, queues, catalog, account):
         app.include_router(area.router, include_in_schema=False)
     app.mount(assets.PREFIX, assets.Assets(directory=assets.FOLDER))
+    app.add_middleware(once.OnceOnly)
     app.state.error_page = errors.error_page

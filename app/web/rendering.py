@@ -1,5 +1,6 @@
 """Turns a template into a reply, with what every page needs to know."""
 
+import secrets
 from pathlib import Path
 from urllib.parse import quote, unquote, urlencode
 
@@ -47,6 +48,7 @@ def render(
     common = {
         "visitor": current.caller,
         "csrf_token": current.csrf_token,
+        "form_id": secrets.token_urlsafe(24),
         "settings": current.ctx.settings,
         "family_ids": current.ctx.catalog.families.keys(),
         "section": "/" + path.split("/")[1],

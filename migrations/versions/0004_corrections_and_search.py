@@ -1,4 +1,4 @@
-"""Corrections by hand, dismissals that can be undone, and the index of deciding lines.
+"""Corrections by hand, dismissals that can be undone, deciding lines, revised kernels and the replies to forms.
 
 Every new column may be null, so that an older export restores. `app.services.upgrade` fills them in.
 """
@@ -18,6 +18,7 @@ _COLUMNS = {
         "line_words": sa.Text,
         "dismissed_at": sa.BigInteger,
     },
+    "report_contents": {"files": sa.Text, "logged_with": sa.Text, "log_start": sa.Integer, "failed_on": sa.Text},
     "votes": {"address": sa.Text},
     "disputes": {"address": sa.Text, "answer": sa.Text, "dismissed_at": sa.BigInteger},
 }
@@ -52,6 +53,13 @@ def upgrade() -> None:
         op.create_index(name, table, indexed, sqlite_where=sa.text(condition), postgresql_where=sa.text(condition))
     op.create_index("fingerprints_by_value", "fingerprints", ["fingerprint", "issue_id"])
     _create_lines()
+    op.create_table(
+        "form_replies",
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("expires_at", sa.BigInteger, nullable=False),
+        sa.Column("reply", sa.Text),
+    )
+    op.create_index("form_replies_by_expiry", "form_replies", ["expires_at"])
 
 
 def _create_lines() -> None:

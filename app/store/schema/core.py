@@ -131,6 +131,11 @@ report_contents = Table(
     Column("kernel", Json),  # JSON, because a stray NUL may be the very bug.
     Column("build_log", SafeText),
     Column("text", SafeText, nullable=False),
+    # These are explained in `app.parts`.
+    Column("files", Json),
+    Column("logged_with", Json),
+    Column("log_start", Integer),
+    Column("failed_on", Json),
 )
 
 submission_keys = Table(
@@ -268,5 +273,15 @@ sessions = Table(
     Column("secret_hash", SafeText, primary_key=True),
     Column("token_id", SafeText, ForeignKey("tokens.id", ondelete="CASCADE"), nullable=False),
     Column("expires_at", Timestamp, nullable=False),
+    info=TRANSIENT,
+)
+
+form_replies = Table(
+    "form_replies",
+    metadata,
+    Column("key", SafeText, primary_key=True),
+    Column("expires_at", Timestamp, nullable=False),
+    Column("reply", SafeText),  # Encrypted. Null while the first request is being handled.
+    Index("form_replies_by_expiry", "expires_at"),
     info=TRANSIENT,
 )
