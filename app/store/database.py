@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection, Engine, Table, exc
 from sqlalchemy.dialects import postgresql, sqlite
@@ -103,8 +103,26 @@ class Database:
                 connection.commit()
         finally:
             self._write_lock.release()
-        for callback in callbacks:
+        for callback in dict.fromkeys(callbacks):
             callback()
+
+    def erase_deleted(self) -> None:
+        """Remove the copies of deleted text that SQLite keeps in its full-text indexes and its write-ahead log.
+
+        If the disk is full or a reader is using the log, the next call does it.
+        """
+        if self.dialect != "sqlite":
+            return
+        with suppress(Unavailable):
+            with self.write() as connection:
+                for index in ("issue_search", "issue_search_lines"):
+                    connection.exec_driver_sql(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+            with self.read() as connection:
+                connection.exec_driver_sql("PRAGMA busy_timeout = 100")  # Writers wait while a checkpoint does.
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {round(self._timeout * 1000)}")
 
     def ping(self) -> None:
         """Raise `Unavailable` unless the database answers."""
@@ -124,7 +142,7 @@ class Database:
 
 
 def after_commit(connection: Connection, callback: Callable[[], object]) -> None:
-    """Call `callback` once this write transaction has committed, for instance to wake a thread."""
+    """Call `callback` once this write transaction has committed, for instance to wake a thread. Equal ones run once."""
     connection.info["after_commit"].append(callback)
 
 
