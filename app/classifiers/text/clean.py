@@ -72,9 +72,14 @@ class Lines:
 
 
 def split_lines(text: str) -> list[str]:
-    """The submitted lines, as evidence numbers them. A lone CR ends a line only where there is no LF."""
+    """The submitted lines, as evidence numbers them."""
     text = text.replace("\r\n", "\n")
-    return text.split("\n" if "\n" in text.rstrip("\n") else "\r")
+    return text.split(line_end(text))
+
+
+def line_end(text: str) -> str:
+    """What ends a line in this text: a lone CR does only where there is no LF."""
+    return "\n" if "\n" in text.rstrip("\n") else "\r"
 
 
 def strip_colour(text: str) -> str:

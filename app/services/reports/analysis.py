@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from app import classifiers
-from app.classifiers import Catalog, Segment
+from app.classifiers import Catalog
 from app.classifiers.model import Diagnosis
 from app.parts import Contents
 from worker.model import Request
@@ -47,11 +47,6 @@ def analyse(given: Contents, families_dir: Path | None, added_text: str = "", re
 def diagnose(given: Contents, families_dir: Path | None) -> Diagnosis:
     """`analyse`, without the text that a child would have to send back."""
     return analyse(given, families_dir).diagnosis
-
-
-def log_view(text: str, diagnosis: Diagnosis) -> list[Segment]:
-    """The text folded and marked for a page."""
-    return classifiers.log_view(text, diagnosis)
 
 
 def catalog_for(families_dir: Path | None, patterns: dict[str, Any] | None) -> Catalog:

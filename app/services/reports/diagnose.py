@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from app.classifiers import CatalogError, InputError, Segment
+from app.classifiers import CatalogError, InputError
 from app.classifiers.model import Diagnosis
 from app.parts import Contents
 from app.services.access import Caller, require_reader
@@ -40,11 +40,6 @@ def analyse(
 ) -> Analysis:
     """Check, redact and diagnose a report's contents. Never call this inside a write transaction."""
     return _run(ctx, client, given.size + len(added_text), analysis.analyse, given, added_text, reproduce)
-
-
-def log_view(ctx: Context, text: str, diagnosis: Diagnosis) -> list[Segment]:
-    """A stored text, folded and marked for a page."""
-    return isolate.call(ctx, len(text), analysis.log_view, text, diagnosis) if text else []
 
 
 def _run(

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from app.classifiers import log_view
 from app.parts import Contents
 from app.services.access import NO_REPORT, Caller, find_editable_report, find_report, require_reader, require_token
 from app.services.context import Context
 from app.services.errors import NotFound
 from app.services.issues import grouping
-from app.services.reports import diagnose, inputs, views
+from app.services.reports import inputs, views
 from app.services.reports.views import ReportPage, ReportSummaryView, ReportView, report_summary
 from app.store import reports
 
@@ -36,8 +37,8 @@ def report_page(ctx: Context, caller: Caller, report_id: str) -> ReportPage:
     unmarked = replace(report.diagnosis, findings=[], evidence=[])
     return ReportPage(
         report=report,
-        log=diagnose.log_view(ctx, found.text, unmarked if built else report.diagnosis),
-        build_log=diagnose.log_view(ctx, built or "", report.diagnosis),
+        log=log_view(found.text, unmarked if built else report.diagnosis) if found.text else [],
+        build_log=log_view(built, report.diagnosis) if built else [],
         parts=found,
         duplicates=duplicates(ctx, caller, report_id),
     )

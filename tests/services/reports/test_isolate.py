@@ -24,12 +24,22 @@ def test_a_large_paste_is_never_read_here(make_ctx, tmp_path, monkeypatch):
     ctx = make_ctx(families_dir=families_folder(tmp_path / "families", family("widget", "frobnicator")))
     text = PADDING + collision()
     expected = classifiers.diagnose(text)
-    for name in ("read", "log_view"):
-        monkeypatch.delattr(analysis.classifiers, name)
+    monkeypatch.delattr(analysis.classifiers, "read")
     assert diagnose.diagnose(ctx, STRANGER, text) == expected
-    page = queries.report_page(ctx, STRANGER, send(ctx, PADDING + oddity()).id)
-    assert page.report.family == "widget"
-    assert [line.number for part in page.log for line in part.lines if line.mark == "deciding"] == [3002]
+    assert send(ctx, PADDING + oddity()).family == "widget"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_viewing_a_large_report_starts_no_process(any_ctx, monkeypatch, end):
+    numbered = "".join(f"step {number} of many\n" for number in range(1, 6001))
+    sent = send(any_ctx, (numbered + oddity() + numbered).replace("\n", end))
+    monkeypatch.delattr(subprocess, "Popen")
+    log = queries.report_page(any_ctx, STRANGER, sent.id).log
+    lines = {line.number: line for part in log for line in part.lines}
+    assert [number for number, line in lines.items() if line.mark == "deciding"] == [6002]
+    assert lines[6000].text == "step 6000 of many"
+    assert lines[6400].text == "step 398 of many"
+    assert sum(len(part.lines) + part.omitted for part in log) == 12002
 
 
 def test_a_childs_refusal_reaches_the_caller(ctx):
