@@ -10,6 +10,7 @@ from app.classifiers.text.patterns import Pattern
 # The API's functions, types and constants by the version that introduced them, newest first.
 _SINCE = {
     "extension": r"cl[A-Z]\w+(?:KHR|EXT|AMD|INTEL|NV|ARM|QCOM|APPLE)|(?i:cl_\w+_(?:khr|ext|amd|intel|nv|arm|qcom))",
+    "3.1": r"clGetKernelSuggestedLocalWorkSize",
     "3.0": r"clCreate(?:Buffer|Image)WithProperties|clSetContextDestructorCallback"
     r"|cl_(?:version|name_version|mem_properties)|CL_(?:MAKE_VERSION|VERSION_(?:MAJOR|MINOR))"
     r"|cl_device_(?:atomic|device_enqueue)_capabilities"
@@ -69,7 +70,8 @@ def names_missing_header(hit: Hit, paste: ParsedPaste) -> bool:
     """Accept a host compiler's missing header, and add whether its `folder` is Apple's `OpenCL` or `CL`."""
     header = hit.facts["header"] = re.sub(r"\\+", "/", hit.facts["header"])
     hit.facts["folder"] = "OpenCL" if header.lower().startswith("opencl/") else "CL"
-    return _is_from_host(hit, paste) and not re.search(r"warning|note:|pragma", paste.lines[hit.indexes[0]])
+    line = paste.lines[hit.indexes[0]]  # Cargo prints a C compiler's errors after its own "warning:".
+    return _is_from_host(hit, paste) and ("fatal error" in line or not re.search(r"warning|note:|pragma", line))
 
 
 @check
