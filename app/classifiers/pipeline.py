@@ -19,9 +19,14 @@ from app.classifiers.rules.ranking import rank
 from app.classifiers.rules.unrecognized import find_unknown
 from app.classifiers.text import skim
 from app.classifiers.text.clean import Lines, clean
+from app.classifiers.text.kernel_source import split_kernel
 from app.classifiers.text.redact import redact
 
 _MAX_EVIDENCE_TEXT = 600
+_KERNEL_NOT_BUILT = (
+    "This text holds a kernel's source, and only a build can tell whether that is sound. "
+    "Run `cltriage reproduce` on the kernel, or send it as a report."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +43,13 @@ def read(
 ) -> Reading:
     """Redact and diagnose a paste. `options` and `kernel` are what was submitted beside it."""
     text = redact(text)
-    return Reading(_diagnose(text, options, kernel, catalog, from_kernel_build=False), text)
+    # What a kernel's comments and strings say is not something that happened.
+    found = None if kernel else split_kernel(text)
+    log, kernel = (found.rest, found.kernel) if found else (text, kernel)
+    diagnosis = _diagnose(log, options, kernel, catalog, from_kernel_build=False)
+    if found and diagnosis.outcome == "no-failure":
+        diagnosis.notes.insert(0, _KERNEL_NOT_BUILT)
+    return Reading(diagnosis, text)
 
 
 def diagnose(
