@@ -9,6 +9,7 @@ Celery carries the jobs, one queue a target. Three plain keys do the rest:
 """
 
 import json
+import os
 from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -25,6 +26,11 @@ TASK = "cltriage.job"
 ANNOUNCEMENT_SECONDS = 10
 TIMEOUT = 5
 _WORKERS, _EVENTS = "cltriage:workers", "cltriage:events"
+# Celery lets these override what a program configures, and another application's may be in our environment.
+_CELERY_VARIABLES = (
+    *("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL", "CELERY_RESULT_BACKEND"),
+    *("CELERY_CONFIG_MODULE", "CELERY_LOADER", "CELERY_CUSTOM_WORKER_POOL"),
+)
 
 BrokerError = redis.RedisError
 
@@ -60,6 +66,8 @@ def fleet_of(workers: list[Announcement]) -> Fleet:
 
 def celery_app(url: str) -> Celery:
     """Celery as a plain transport: JSON only, no results, no retries of its own, no remote control."""
+    for name in _CELERY_VARIABLES:
+        os.environ.pop(name, None)
     app = Celery("cltriage", set_as_current=False)
     url = redis_url(url)
     app.conf.update(
