@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from worker import clock
 from worker.sandbox import channel, seccomp, usage
 from worker.sandbox.spec import MIB, Limits, SandboxError
 
-START_SECONDS = 90
-_MAX_REPLY = 4 * MIB
+START_SECONDS = 600
+"""Wall time for a compiler to start. It needs a few seconds of a processor, which a busy machine gives slowly."""
 _WATCH_SECONDS = 0.25
 
 
@@ -46,6 +47,8 @@ class Child:
         output.setblocking(False)
         self._await_start()
         self._warm = usage.of_session(pid)
+        self._spent = self._charged = self._warm.seconds
+        """Processor time before the current request, and as last charged to the clock."""
         self._tasks = 0
         """At least as many tasks as have been started and still live."""
 
@@ -93,7 +96,7 @@ class Child:
 
     def _exchange(self, request: dict[str, Any]) -> dict[str, Any]:
         started = watched = time.monotonic()
-        self._requests.settimeout(self._limits.seconds)
+        self._requests.settimeout(self._limits.seconds * clock.WALL_FACTOR)
         self._requests.sendall(channel.encode(request))
         poller = select.poll()
         for descriptor in (self._requests.fileno(), self._output.fileno(), *self._listeners):
@@ -109,13 +112,15 @@ class Child:
                 watched = now
                 self._watch(now - started)
         self._read_output()
+        self._charge(usage.processor_seconds(self.pid))
+        self._spent = self._charged
         return reply
 
     def _receive(self, received: bytearray) -> None:
         if not (chunk := self._requests.recv(1 << 16)):
             raise EOFError
         received += chunk
-        if len(received) > _MAX_REPLY:
+        if len(received) > self._limits.reply:
             raise ChildEndedError("was stopped because its answer was too long")
 
     def _serve(self, descriptor: int, event: int) -> bool:
@@ -147,15 +152,23 @@ class Child:
 
     def _watch(self, elapsed: float) -> None:
         limits = self._limits
-        if elapsed >= limits.seconds:
-            raise ChildEndedError(f"was stopped after {limits.seconds:g} s", timeout=True)
         now = usage.of_session(self.pid)
+        self._charge(now.seconds)
+        if now.seconds - self._spent >= limits.seconds:
+            raise ChildEndedError(f"was stopped after {limits.seconds:g} s of processor time", timeout=True)
+        if elapsed >= (longest := limits.seconds * clock.WALL_FACTOR):
+            raise ChildEndedError(f"was stopped after {longest:g} s without an answer", timeout=True)
         self._check_tasks(now.tasks - self._warm.tasks)
         # Twice the limit for one process, since the compiler's shared libraries count here, once for each.
         if now.memory - self._warm.memory > 2 * limits.memory:
             raise ChildEndedError("was stopped because its processes took too much memory")
         if usage.outgrows(self.scratch, limits.scratch):
             raise ChildEndedError(f"was stopped after writing more than {limits.scratch / MIB:g} MiB")
+
+    def _charge(self, total: float) -> None:
+        if total > self._charged:
+            clock.charge(total - self._charged)
+            self._charged = total
 
     def _check_tasks(self, count: int) -> None:
         if count > self._limits.tasks:

@@ -27,7 +27,7 @@ class Limits(Record):
     """Memory and tasks count what a child takes beyond its warm state. Sizes are bytes."""
 
     seconds: float = 30
-    """Wall time for one request."""
+    """Processor time for one request, in all processes together. Wall time may be `clock.WALL_FACTOR` times that."""
     cpu_seconds: int = 300
     """Processor time for each process. It ends one that outlives all who watch it."""
     memory: int = 1024 * MIB
@@ -37,6 +37,7 @@ class Limits(Record):
     scratch: int = 256 * MIB
     output: int = 16 * MIB
     """What one request may print."""
+    reply: int = 4 * MIB
 
 
 @dataclass(frozen=True, slots=True)

@@ -177,14 +177,15 @@ def test_too_much_is_refused(sandbox, tight, attempt):
 @pytest.mark.parametrize(
     ("tight", "endless", "bounded", "reason"),
     [
-        (Limits(seconds=0.3), ("sleep", 60), ("sleep", 0.6), "after 0.3 s"),
+        (Limits(seconds=0.03), ("sleep", 60), ("sleep", 0.6), "after 0.3 s without an answer"),
+        (Limits(seconds=0.3), ("spin", 60), ("spin", 0.6), "after 0.3 s of processor time|after 3 s"),
         (Limits(cpu_seconds=1), ("spin", 60), ("spin", 1.1), "crashed"),
         (Limits(tasks=4), ("fork", 5), ("fork", 5), "more than 4 processes"),
         (Limits(output=MIB), ("print", 2 * MIB), ("print", 2 * MIB), "printing more than 1 MiB"),
         (Limits(scratch=MIB), ("fill", 3, MIB, 60), ("fill", 3, MIB, 0.6), "writing more than 1 MiB"),
         (Limits(memory=32 * MIB), ("fork", 5, 24 * MIB, 60), ("fork", 5, 24 * MIB, 0.6), "too much memory"),
     ],
-    ids=["time", "processor", "processes", "output", "scratch", "memory-of-all"],
+    ids=["wall-time", "time", "processor", "processes", "output", "scratch", "memory-of-all"],
 )
 def test_going_past_a_limit_ends_the_child(sandbox, tight, endless, bounded, reason):
     child = sandbox(limits=tight)
@@ -193,6 +194,11 @@ def test_going_past_a_limit_ends_the_child(sandbox, tight, endless, bounded, rea
     assert not is_running(child.pid)
     assert not Path(child.scratch).exists()
     assert "got" in do(sandbox(), *bounded)
+
+
+def test_time_spent_waiting_for_a_processor_does_not_count(sandbox):
+    child = sandbox(limits=Limits(seconds=1))
+    assert do(child, "sleep", 1.5) == {"got": None}
 
 
 def test_only_living_processes_count(sandbox):
