@@ -6,7 +6,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from app import __version__
@@ -15,6 +15,8 @@ from worker.serialize import Record, dump
 
 State = Literal["queued", "running", "done", "failed"]
 Verdict = Literal["reproduced", "fails", "builds", "crashed", "timeout", "unavailable"]
+
+BUILD_PROGRAM_FAILURE = -11
 
 DEVICE_TARGET = "reporter-device"
 """The target that emulates each device of a report's clinfo."""
@@ -70,6 +72,34 @@ class Target(Record):
     """The device, or what is emulated and how."""
     build: str = ""
     """Changes whenever the compiler does, so that a stored result is not reused for another one."""
+    architecture: str = ""
+    """What a vendor's compiler builds for, such as "gfx1030"."""
+    architectures: tuple[str, ...] = ()
+    """All that it knows, on a target whose architecture follows the report."""
+    versions: tuple[str, ...] = ()
+    """How the drivers that carry this very compiler begin their version."""
+    listed: str = ""
+    """The id of the listed target, on one that was made from it for another architecture."""
+
+    def for_architecture(self, architecture: str) -> Target:
+        """This vendor's compiler, fixed to one architecture."""
+        return replace(
+            self,
+            id=self.id.removesuffix(self.architecture) + architecture,
+            name=self.name.removesuffix(self.architecture) + architecture,
+            architecture=architecture,
+            architectures=(),
+            listed=self.listed or self.id,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Card(Record):
+    """A GPU that a report names, and its architecture as the vendor's compiler calls it."""
+
+    name: str
+    driver: str
+    architecture: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +115,9 @@ class Request(Record):
     origin: Literal["kernel", "log", "probe"] = "kernel"
     """Where the source came from: submitted, printed in the log, or made up from the log's facts."""
     reduce: bool = False
+    cards: list[Card] = field(default_factory=list)
+    """At most one for each vendor."""
+    driver_version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +156,8 @@ class Job(Record):
     """Whether to search for fixes if the build fails."""
     candidates: dict[str, Program] = field(default_factory=dict)
     """The programs that a check builds, by `Change.id`."""
+    own_device: bool = False
+    """Whether the target stands for the reporter's own device."""
 
     @property
     def id(self) -> str:
@@ -158,6 +193,7 @@ class JobResult(Record):
     reduced: Program | None = None
     complete: bool = True
     """False if a crash or a time limit cut any part of the work short."""
+    limitation: str | None = None
 
     @property
     def reusable(self) -> bool:
@@ -182,6 +218,15 @@ class Build(Record):
     verdict: Verdict
     name: str = ""
     detail: str = ""
+    limitation: str | None = None
+    """Why the failure is this target's own and no fault of the kernel, as a sentence."""
+    withheld: bool = False
+    """Whether it failed without an option that the sandbox withheld and that could have made it build."""
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether this build counts against the kernel."""
+        return self.verdict not in ("builds", "unavailable") and not self.limitation
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,6 +247,8 @@ class Fix(Record):
     families: list[str] = field(default_factory=list)
     headers: dict[str, str] = field(default_factory=dict)
     """The headers that the fix changes."""
+    timed_out: list[str] = field(default_factory=list)
+    """Targets on which the fix has no verdict, because a build ran out of time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,6 +273,8 @@ class Reproduction(Record):
     reduced_options: str | None = None
     reduced_headers: dict[str, str] = field(default_factory=dict)
     reduced_on: str | None = None
+    reduction_complete: bool = True
+    """False if a limit ended the reduction, so that `reduced` may be far from the smallest."""
     progress: Progress | None = None
     """Set while a reduction is queued or running."""
     off: str | None = None

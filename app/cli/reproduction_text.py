@@ -19,6 +19,9 @@ def render(reproduction: Reproduction, name: str | None, stream: TextIO, *, brie
         return "\n".join(page.lines)
     page.line()
     page.table([(b.target, b.verdict, b.family or "", "emulated" * b.emulated) for b in reproduction.builds], "  ")
+    for build in reproduction.builds:
+        if build.limitation:
+            page.prose(f"{build.target}: {build.limitation}", "  ")
     _logs(page, reproduction.builds)
     if any(build.family == "include-not-found" for build in reproduction.builds):
         page.line()
@@ -31,7 +34,8 @@ def render(reproduction: Reproduction, name: str | None, stream: TextIO, *, brie
         page.line()
         page.prose("A proven fix compiles. Check that it still computes what you meant.")
     if reproduction.reduced is not None:
-        _source(page, f"Reduced on {reproduction.reduced_on}", reproduction.reduced, reproduction.reduced_options)
+        how = "Reduced" if reproduction.reduction_complete else "Partly reduced"
+        _source(page, f"{how} on {reproduction.reduced_on}", reproduction.reduced, reproduction.reduced_options)
         for header, text in reproduction.reduced_headers.items():
             _source(page, f"With the header {header}", text, None)
     return "\n".join(page.lines)
@@ -41,7 +45,7 @@ def _logs(page: Page, builds: list[Build]) -> None:
     """One log for each kind of failure."""
     kinds: dict[tuple[str, str | None], Build] = {}
     for build in builds:
-        if build.verdict != "builds":
+        if build.verdict == "reproduced" or (build.verdict != "builds" and not build.limitation):
             kinds.setdefault((build.verdict, build.family), build)
     for build in kinds.values():
         page.heading(f"Log of {build.target}")
@@ -58,6 +62,7 @@ def _fix(page: Page, label: str, fix: Fix) -> None:
     page.line()
     page.prose(f"{label}: {fix.title}", bold=True)
     outcomes = {"Proven on": fix.proven_on, "Breaks": fix.breaks, "Still fails on": fix.still_fails}
+    outcomes["Its proof ran out of time on"] = fix.timed_out
     page.prose(" ".join(f"{words} {', '.join(targets)}." for words, targets in outcomes.items() if targets))
     page.prose(fix.caveat or "")
     page.line()

@@ -6,9 +6,11 @@
 """
 
 import atexit
+import contextlib
 import functools
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,7 +21,8 @@ from worker.build.session import Session
 from worker.model import DEVICE_TARGET
 from worker.sandbox import support
 from worker.settings import WorkerSettings
-from worker.targets.discovery import discover, matches
+from worker.targets.discovery import discover
+from worker.targets.selection import UnknownTargetError, select
 
 needs_sandbox = pytest.mark.skipif(bool(support.missing()), reason=support.missing() or "")
 
@@ -39,12 +42,15 @@ def target_ids():
 
 
 def toolchain(name):
-    """The first toolchain with this id or driver. `new-pocl` is a PoCL of version 5 or later."""
+    """The first toolchain with this id, vendor or driver. `new-pocl` is a PoCL of version 5 or later."""
     if reason := support.missing():
         pytest.skip(reason)
     for found in toolchains():
-        if matches(found.target, name) or (name == "new-pocl" and _is_new_pocl(found.target)):
+        if name == "new-pocl" and _is_new_pocl(found.target):
             return found
+        with contextlib.suppress(UnknownTargetError):
+            (target,) = select([found.target], [name])
+            return found if target.id == found.target.id else replace(found, target=target)
     return pytest.skip(f"needs the target {name}: run scripts/install-compilers --conda")
 
 
@@ -69,7 +75,7 @@ def pool(target_id):
 
 @functools.cache
 def _session(target_id):
-    return Session(toolchain(target_id), pool(target_id).take)
+    return Session(toolchain(target_id), pool(toolchain(target_id).target.listed or target_id).take)
 
 
 def _is_new_pocl(target):

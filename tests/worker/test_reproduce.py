@@ -119,13 +119,17 @@ def test_many_kernels_make_a_portability_check(command):
     toolchain("rusticl")
     assert command(*arguments, good=GOOD.encode("utf-16"))[0] == 0
     status, out, _ = command(*arguments, wide=DOUBLE)
+    assert status == 0
+    assert "rusticl: This target has no double precision" in out
+    status, out, _ = command(*arguments, wrong=NESTED_LOCAL)
     assert status == 1
-    assert "wide.cl: Fails only on rusticl" in out
-    assert out.endswith("1 of 2 kernels build on every target.\n")
+    assert "wrong.cl: Fails everywhere" in out
+    assert out.endswith("2 of 3 kernels show no fault on any target.\n")
     lines = [json.loads(line) for line in command(*arguments, "--json")[1].splitlines()]
     assert [(line["file"], line["builds"][1]["verdict"]) for line in lines] == [
         ("good.cl", "builds"),
         ("wide.cl", "fails"),
+        ("wrong.cl", "fails"),
     ]
 
 

@@ -27,6 +27,7 @@ _FORBIDDEN = re.compile(
     # Anything but compiling, which would pass for a build.
     r"|[ESv]|###|help.*|version|print-.*|emit-.*|ast-.*|preprocess|autocomplete.*|fdriver-only|verify.*)"
 )
+_ONLY_WRITES = re.compile(r"--?(?:o|output|M[A-Z]*|save-[\w-]*|dump[\w-]*|v|ftime-trace|s)(?:[ =].*)?")
 _NUL = re.compile("[\0\u2400]")
 _PLAIN = re.compile(r"-[^/]*")
 _FOLDER_HERE = re.compile(r"(?!/)(?!.*\.\.)[\w./+][\w./+-]*", re.ASCII)
@@ -38,6 +39,11 @@ class Checked:
 
     passed: str
     withheld: list[str]
+
+    @property
+    def may_change_verdict(self) -> bool:
+        """Whether a withheld option could decide if the program builds. Those that only write files cannot."""
+        return not all(map(_ONLY_WRITES.fullmatch, self.withheld))
 
 
 def check(options: str, *, headers: bool = False) -> Checked:

@@ -1,5 +1,6 @@
 """Runs jobs on this machine's compilers."""
 
+import contextlib
 import tempfile
 import threading
 from collections.abc import Callable, Iterable
@@ -11,12 +12,14 @@ from app.classifiers import Catalog, redact
 from app.settings import SettingsError
 from worker.build import jobs
 from worker.build.pool import Pool
+from worker.build.search import searcher_spec
 from worker.build.session import Session
 from worker.model import Job, JobResult, Progress, Target
 from worker.sandbox import support
 from worker.sandbox.spec import MIB, Limits, SandboxError
 from worker.settings import WorkerSettings
-from worker.targets.discovery import Discovery, discover, matches
+from worker.targets.discovery import Discovery, discover
+from worker.targets.selection import UnknownTargetError, select
 from worker.targets.toolchain import Toolchain
 
 _NO_COMPILER = "No OpenCL compiler was found. Install one, for instance with `scripts/install-compilers`."
@@ -38,6 +41,8 @@ class Runner:
         self._found: Discovery | None = None
         self._problem: str | None = None
         self._pools: dict[str, Pool] = {}
+        limits = self._limits(self._settings.job_seconds + self._settings.build_seconds)
+        self._searchers = Pool(searcher_spec(limits), self._settings.compiler_idle_seconds)
 
     def __enter__(self) -> Self:
         return self
@@ -54,6 +59,10 @@ class Runner:
         """The targets that jobs may name: none if there is a `problem`."""
         return [toolchain.target for toolchain in self._discover().toolchains]
 
+    def select(self, names: Iterable[str]) -> list[Target]:
+        """The targets that these ids, vendors or drivers name; all if there are none. Raises UnknownTargetError."""
+        return select(self.targets(), names) if self.targets() else []
+
     def skipped(self) -> list[str]:
         """A sentence for each driver that is installed but cannot be used."""
         return self._discover().skipped
@@ -67,15 +76,21 @@ class Runner:
             return redact(str(error))
         return None
 
+    def warm_searcher(self) -> None:
+        """Have the process for fixes and reductions ready. If it cannot start, the first job that needs it says why."""
+        with contextlib.suppress(SandboxError, OSError):
+            if self.targets():
+                self._searchers.warm()
+
     def run(self, job: Job, progress: Callable[[Progress], None] | None = None) -> JobResult:
         """Do one job in a child of its own. Whatever the compiler does, there is a result."""
         try:
             toolchain = self._toolchain(job.queue)
             pool = self._pools[job.queue]
-            session = Session(toolchain, pool.take, job.platform)
+            session = Session(toolchain, pool.take, job.platform, job.target.architecture)
             pool.begin()
             try:
-                return jobs.run(job, session, self._settings.job_seconds, self._catalog, progress)
+                return jobs.run(job, session, self._searchers, self._settings.job_seconds, self._catalog, progress)
             finally:
                 pool.finish(session.close)
         except (SandboxError, OSError) as error:
@@ -83,7 +98,7 @@ class Runner:
 
     def close(self) -> None:
         """Stop every compiler."""
-        for pool in self._pools.values():
+        for pool in (*self._pools.values(), self._searchers):
             pool.close()
 
     def _toolchain(self, target_id: str) -> Toolchain:
@@ -120,18 +135,24 @@ class Runner:
         return Discovery(chosen, found.skipped)
 
     def _limited(self, toolchain: Toolchain) -> Toolchain:
+        return replace(toolchain, spec=replace(toolchain.spec, limits=self._limits(self._settings.build_seconds)))
+
+    def _limits(self, seconds: float) -> Limits:
         settings = self._settings
-        limits = Limits(
-            seconds=settings.build_seconds,
-            cpu_seconds=int(settings.job_seconds + 2 * settings.build_seconds) + 60,
+        return Limits(
+            seconds=seconds,
+            cpu_seconds=int(settings.job_seconds + 5 * settings.build_seconds) + 60,
             memory=settings.build_memory_mb * MIB,
         )
-        return replace(toolchain, spec=replace(toolchain.spec, limits=limits))
 
 
 def _chosen(toolchains: list[Toolchain], wanted: tuple[str, ...]) -> list[Toolchain]:
-    chosen = [found for found in toolchains if not wanted or any(matches(found.target, name) for name in wanted)]
-    if not chosen:
-        here = ", ".join(found.target.id for found in toolchains)
-        raise SettingsError(f"CLTRIAGE_TARGETS names none of this machine's targets, which are {here}.")
-    return chosen
+    """A name that this machine lacks is passed over, so that one setting can serve different workers."""
+    by_id, chosen = {found.target.id: found for found in toolchains}, {}
+    for name in wanted:
+        with contextlib.suppress(UnknownTargetError):
+            for target in select([found.target for found in toolchains], [name]):
+                chosen[target.id] = replace(by_id[target.listed or target.id], target=replace(target, listed=""))
+    if wanted and not chosen:
+        raise SettingsError(f"CLTRIAGE_TARGETS names none of this machine's targets, which are {', '.join(by_id)}.")
+    return list(chosen.values()) or toolchains

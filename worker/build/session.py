@@ -1,27 +1,32 @@
 """One submitter's builds on one target."""
 
+import re
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from app.classifiers.model import Platform
 from worker.build import allowed_options, logs
-from worker.model import Outcome, Program
+from worker.model import BUILD_PROGRAM_FAILURE, Outcome, Program
 from worker.sandbox.child import Child, ChildEndedError
-from worker.targets import emulation
-from worker.targets.toolchain import Toolchain
+from worker.targets.toolchain import Task, Toolchain
 
 _BUILDS_A_CHILD = 200  # Drivers leak memory and files, and a leak must not pass for a crash.
 _MAX_LOG = 256 << 10
 _MAX_PRINTED = 8 << 10
-_BUILD_PROGRAM_FAILURE = -11
+# Clang and ocloc catch their own crashes, print the stack and exit as they would for an error.
+_STACK_DUMP = re.compile(r"^Stack dump:\n0\.\t|^\[0\]: \S+SafetyGuard", re.MULTILINE)
 
 
 class Session:
     """A `Compiler`. It takes a child when it needs one, and another after a crash."""
 
-    def __init__(self, toolchain: Toolchain, take: Callable[[], Child], platform: Platform | None = None) -> None:
+    def __init__(
+        self, toolchain: Toolchain, take: Callable[[], Child], platform: Platform | None = None, architecture: str = ""
+    ) -> None:
         self._toolchain, self._take, self._platform = toolchain, take, platform
+        self._architecture = architecture or toolchain.target.architecture
         self._child: Child | None = None
         self._builds = 0
         self.seconds = 0.0
@@ -34,12 +39,13 @@ class Session:
     def build(self, program: Program) -> Outcome:
         """Build a program. Raises SandboxError only if the compiler cannot be started at all."""
         passed = allowed_options.check(program.options, headers=bool(program.headers)).passed
-        if self._platform and (log := emulation.refusal(self._platform.devices[0], allowed_options.split(passed))):
-            return Outcome("failed", log, _BUILD_PROGRAM_FAILURE)
+        request = self._toolchain.request(Task(replace(program, options=passed), self._architecture, self._platform))
+        if isinstance(request, Outcome):
+            return request
         child = self._ready_child()
         started = time.monotonic()
         try:
-            outcome = (self._on_clang if self._toolchain.target.emulated else self._on_driver)(child, program, passed)
+            outcome = self._outcome(child, child.call(request))
         except ChildEndedError as ended:
             self._child = None
             outcome = _cut_short(child, str(ended), timeout=ended.timeout)
@@ -61,33 +67,20 @@ class Session:
         self._builds += 1
         return self._child
 
-    def _on_driver(self, child: Child, program: Program, passed: str) -> Outcome:
-        reply = child.call({"source": program.source, "options": passed, "files": dict(program.headers)})
-        status, log = _number(reply, "status"), logs.clip(str(reply.get("log", "")), 2 * _MAX_LOG)
+    def _outcome(self, child: Child, reply: dict[str, Any]) -> Outcome:
+        """Every handler answers with `status`, and with the `log` unless its compiler prints that."""
+        if reply.get("crashed"):
+            return _cut_short(child, "crashed")
         self.broken = bool(reply.get("broken"))
+        status = value if isinstance(value := reply.get("status"), int) else BUILD_PROGRAM_FAILURE
+        log = logs.clip(str(reply["log"]), 2 * _MAX_LOG) if "log" in reply else _printed(child, _MAX_LOG)
         if status == 0:
             return Outcome("built", log, 0)
-        if reply.get("late") or not log.strip():  # What went wrong was printed, not logged.
+        if "log" in reply and (reply.get("late") or not log.strip()):  # What went wrong was printed, not logged.
             log += _printed(child, _MAX_PRINTED)
-        return Outcome("failed", log, status)
-
-    def _on_clang(self, child: Child, program: Program, passed: str) -> Outcome:
-        if self._platform:
-            file, arguments = (
-                "kernel.cl",
-                emulation.device_arguments(self._platform, program, allowed_options.split(passed)),
-            )
-        else:
-            file, arguments = "input.cl", emulation.clover_arguments(allowed_options.split(passed))
-        reply = child.call({"files": {**program.headers, file: program.source}, "arguments": [*arguments, file]})
-        status, log = _number(reply, "exit"), _printed(child, _MAX_LOG)
-        if status not in (0, 1) or (status and "PLEASE submit a bug report" in log and "\nStack dump:" in log):
+        if "log" not in reply and _STACK_DUMP.search(log):
             return _cut_short(child, "crashed")
-        return Outcome("failed", log, _BUILD_PROGRAM_FAILURE) if status else Outcome("built", log, 0)
-
-
-def _number(reply: dict[str, Any], name: str) -> int:
-    return value if isinstance(value := reply.get(name), int) else _BUILD_PROGRAM_FAILURE
+        return Outcome("failed", log, status)
 
 
 def _printed(child: Child, limit: int) -> str:

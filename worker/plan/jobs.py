@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from app.classifiers.model import Diagnosis, Platform
 from worker.model import DEVICE_TARGET, Change, Job, JobResult, Program, Request, Target, slug
+from worker.plan.cards import cards_in
 from worker.plan.extract import extract, unwrap
 from worker.plan.probes import probe
 
@@ -37,23 +38,28 @@ def prepare(
         driver=diagnosis.environment.driver,
         platforms=diagnosis.platforms,
         reduce=reduce,
+        driver_version=diagnosis.environment.driver_version,
     )
     if kernel:
-        return replace(request, program=replace(request.program, source=unwrap(kernel)))
-    if printed := extract(text):
-        return replace(request, program=replace(request.program, source=printed), origin="log")
-    if made := probe(replace(diagnosis, environment=replace(diagnosis.environment, options=used or None))):
-        return replace(request, program=made, origin="probe", reduce=False)
-    return None
+        request = replace(request, program=replace(request.program, source=unwrap(kernel)))
+    elif printed := extract(text):
+        request = replace(request, program=replace(request.program, source=printed), origin="log")
+    elif made := probe(replace(diagnosis, environment=replace(diagnosis.environment, options=used or None))):
+        request = replace(request, program=made, origin="probe", reduce=False)
+    else:
+        return None
+    devices = [device.name for platform in diagnosis.platforms for device in platform.devices]
+    return replace(request, cards=cards_in([diagnosis.environment.device, *devices, text]))
 
 
 def plan(request: Request, targets: Sequence[Target]) -> list[Job]:
     """The first round: one build on each target, and on each device that the report's clinfo shows."""
     jobs = []
     for target in targets:
-        job = Job("build", target.id, target, request.program, request.reported, mend=request.origin != "probe")
-        jobs += _device_jobs(job, request.platforms) if target.id == DEVICE_TARGET else [job]
-    return jobs
+        queue, mend = target.listed or target.id, request.origin != "probe"
+        job = Job("build", queue, target, request.program, request.reported, mend=mend)
+        jobs += _device_jobs(job, request.platforms) if target.id == DEVICE_TARGET else [_for_card(job, request)]
+    return list({job.id: job for job in jobs}.values())
 
 
 def follow_ups(request: Request, jobs: Sequence[Job], results: Mapping[str, JobResult]) -> list[Job]:
@@ -93,6 +99,17 @@ def _failure(diagnosis: Diagnosis) -> Diagnosis | None:
     return Diagnosis(diagnosis.outcome, findings, diagnosis.fingerprint, identity=diagnosis.identity)
 
 
+def _for_card(job: Job, request: Request) -> Job:
+    """A vendor's compiler builds for the card that the report names, if it knows it and no other was asked for."""
+    target = job.target
+    card = next((card for card in request.cards if card.driver == target.driver), None)
+    if target.architectures:
+        known = card is not None and card.architecture in target.architectures
+        target = target.for_architecture(card.architecture if card and known else target.architecture)
+    own = card is not None and card.architecture == target.architecture and request.driver in (None, target.driver)
+    return replace(job, target=target, own_device=own)
+
+
 def _device_jobs(job: Job, platforms: Sequence[Platform]) -> list[Job]:
     """A job for each distinct device whose extensions the clinfo shows: without them there is nothing to emulate."""
     jobs: dict[str, Job] = {}
@@ -111,7 +128,7 @@ def _device_jobs(job: Job, platforms: Sequence[Platform]) -> list[Job]:
             alone = replace(platform, devices=[device])
             if target.id in jobs and jobs[target.id].target.driver != target.driver:
                 target = replace(target, id=f"{target.id}-{target.driver}")
-            jobs.setdefault(target.id, replace(job, target=target, platform=alone))
+            jobs.setdefault(target.id, replace(job, target=target, platform=alone, own_device=True))
     return list(jobs.values())[:MAX_DEVICES]
 
 
@@ -126,5 +143,10 @@ def _check(build: Job, result: JobResult, found: Mapping[str, Change]) -> Job | 
 def _reduction(builds: Sequence[Job], results: Mapping[str, JobResult]) -> list[Job]:
     """The job for the fastest target that shows the reported failure or, if none does, any failure."""
     failing = [job for job in builds if results[job.id].verdict in _WORTH_REDUCING]
-    failing.sort(key=lambda job: (_WORTH_REDUCING.index(results[job.id].verdict), results[job.id].seconds))
+    failing.sort(key=lambda job: _reduction_order(results[job.id]))
     return [replace(job, kind="reduce") for job in failing[:1]]
+
+
+def _reduction_order(result: JobResult) -> tuple[bool, bool, int, float]:
+    reported = result.verdict == "reproduced"
+    return not reported, bool(result.limitation), _WORTH_REDUCING.index(result.verdict), result.seconds

@@ -70,7 +70,7 @@ def _option(facts: Facts, options: str) -> Program | None:
     return _kernel(options) if options else None
 
 
-def _extension(name: str, options: str) -> Program | None:
+def extension_probe(name: str, options: str) -> Program | None:
     """With the pragma, so that the probe fails only where the extension is missing."""
     if name not in _EXTENSION_USES:
         return None
@@ -91,8 +91,8 @@ _PROBES: dict[str, Callable[[Facts, str], Program | None]] = {
     "macro-collision": _macro_collision,
     "cl-std-unsupported": _version,
     "invalid-build-option": _option,
-    "fp64-unsupported": lambda facts, options: _extension("cl_khr_fp64", options),
-    "fp16-unsupported": lambda facts, options: _extension("cl_khr_fp16", options),
-    "extension-missing": lambda facts, options: _extension(facts.get("extension", ""), options),
+    "fp64-unsupported": lambda facts, options: extension_probe("cl_khr_fp64", options),
+    "fp16-unsupported": lambda facts, options: extension_probe("cl_khr_fp16", options),
+    "extension-missing": lambda facts, options: extension_probe(facts.get("extension", ""), options),
     "llvm-bitcode-mismatch": _any_kernel,
 }

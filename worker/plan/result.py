@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from worker.build import allowed_options
 from worker.model import Build, Change, Fix, Job, JobResult, Progress, Reproduction, Request
 from worker.plan import summary
 from worker.plan.jobs import changes, follow_ups
@@ -31,7 +32,7 @@ def assemble(
         probe=request.origin == "probe",
         summary=_waiting(len(builds), len(first), started) if pending else summary.summary(request, builds),
         untested=None if pending else summary.untested(request, builds),
-        notes=summary.notes(request),
+        notes=summary.notes(request, [job.target for job in first]),
         options=request.program.options,
         probe_source=request.program.source if request.origin == "probe" else None,
         pending=pending,
@@ -49,9 +50,11 @@ def assemble(
 def deciding_build(reproduction: Reproduction, driver: str | None = None) -> Build | None:
     """The build whose log explains a report whose paste shows no cause. `driver` is the reporter's, if known.
 
-    A failure on some other vendor's compiler alone says nothing about theirs, so it does not decide.
+    A failure on some other vendor's compiler alone says nothing about theirs, so it does not decide. Nor does a
+    target's own limit, or a build that lacked an option.
     """
     failing = [build for build in reproduction.builds if build.verdict in ("reproduced", "fails")]
+    failing = [build for build in failing if not (build.limitation or build.withheld)]
     if reproduction.probe or reproduction.pending:
         return None
     if theirs := [build for build in failing if build.driver == driver]:
@@ -65,7 +68,16 @@ def deciding_build(reproduction: Reproduction, driver: str | None = None) -> Bui
 def _build(job: Job, result: JobResult) -> Build:
     target = job.target
     return Build(
-        target.id, target.driver, target.emulated, result.log, result.family, result.verdict, target.name, target.detail
+        target=target.id,
+        driver=target.driver,
+        emulated=target.emulated,
+        log=result.log,
+        family=result.family,
+        verdict=result.verdict,
+        name=target.name,
+        detail=target.detail,
+        limitation=result.limitation,
+        withheld=result.verdict == "fails" and allowed_options.check(job.program.options).may_change_verdict,
     )
 
 
@@ -83,7 +95,9 @@ def _fixes(first: Sequence[Job], results: Mapping[str, JobResult]) -> list[Fix]:
     fixes = []
     for name, change in changes(first, results).items():
         after = {job.id: True if name in own[job.id] else _checked(job, name, results) for job in ended}
-        fixes.append(_fix(change, [(job.target.id, results[job.id], after[job.id]) for job in ended]))
+        fix = _fix(change, [(job.target.id, results[job.id], after[job.id]) for job in ended])
+        slow = [job.target.id for job in ended if after[job.id] is None and _timed_out(job, results)]
+        fixes.append(replace(fix, timed_out=slow))
     fixes.sort(key=lambda fix: (not reproducing.intersection(fix.proven_on), *_cost(fix)))
     kept: list[Fix] = []
     for fix in fixes:
@@ -101,6 +115,12 @@ def _checked(build: Job, name: str, results: Mapping[str, JobResult]) -> bool | 
     """Whether a fix built on this job's target in the second round; None if it was not tried."""
     check = results.get(replace(build, kind="check").id)
     return check.checks.get(name) if check else None
+
+
+def _timed_out(build: Job, results: Mapping[str, JobResult]) -> bool:
+    """For a fix with no verdict on this target: whether time ran out, in the first round or in the second."""
+    check = results.get(replace(build, kind="check").id)
+    return results[build.id].verdict == "timeout" or (check is not None and check.verdict == "builds")
 
 
 def _fix(change: Change, trials: Sequence[tuple[str, JobResult, bool | None]]) -> Fix:
@@ -143,12 +163,13 @@ def _with_reduction(shown: Reproduction, jobs: Sequence[Job], results: Mapping[s
     if result.reduced is None:
         reason = result.log if result.verdict == "unavailable" else "The failure did not come again."
         return replace(shown, notes=[*shown.notes, f"The kernel could not be reduced. {reason}"])
-    cut_short = [] if result.complete or result.verdict == "crashed" else ["The reduction may not be the smallest."]
+    cut_short = [] if result.complete else ["The reduction stopped at a limit, so a smaller kernel may fail too."]
     return replace(
         shown,
         reduced=result.reduced.source,
         reduced_options=result.reduced.options,
         reduced_headers=dict(result.reduced.headers),
         reduced_on=job.target.id,
+        reduction_complete=result.complete,
         notes=[*shown.notes, *cut_short],
     )

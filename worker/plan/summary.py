@@ -1,10 +1,10 @@
 """The verdict in words, and what else a reader of a reproduction should know."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from app.classifiers.parse.drivers import DRIVERS
 from worker.build import allowed_options
-from worker.model import Build, Request
+from worker.model import Build, Request, Target
 
 _NOT_OFFERED = "it needs something that none of these compilers offers"
 # Failing everywhere shows that the kernel is wrong, except with these families.
@@ -22,17 +22,21 @@ _MAX_WITHHELD = 8
 
 
 def summary(request: Request, builds: Sequence[Build]) -> str:
-    """One to three sentences on a first round that has ended."""
-    failing = [build for build in builds if build.verdict in ("reproduced", "fails")]
-    passing = [build for build in builds if build.verdict == "builds"]
-    crashed, slow = ([build for build in builds if build.verdict == verdict] for verdict in ("crashed", "timeout"))
-    if not (failing or passing or crashed or slow):
+    """A few sentences on a first round that has ended."""
+    limited = [build for build in builds if build.limitation and build.verdict != "reproduced"]
+    counted = [build for build in builds if build not in limited]
+    failing = [build for build in counted if build.verdict in ("reproduced", "fails")]
+    passing, crashed, slow = ([b for b in counted if b.verdict == name] for name in ("builds", "crashed", "timeout"))
+    if not (failing or passing or crashed or slow or limited):
         return "The kernel was not built: no compiler could be run."
+    whole = not (crashed or slow or (limited and (passing or len(failing) == 1)))
     sentences = [
-        _overall(failing, passing, probe=request.origin == "probe", whole=not (crashed or slow)),
+        _overall(failing, passing, probe=request.origin == "probe", whole=whole),
+        _unfinished([*crashed, *slow]) if not (failing or passing) else "",
         _compared(request, failing, passing),
         f"{_names(crashed)} crashed or reached a limit." if crashed else "",
         f"{_names(slow)} ran out of time." if slow else "",
+        _limited(limited, alone=not (failing or passing or crashed or slow)),
     ]
     return " ".join(filter(None, sentences))
 
@@ -51,7 +55,7 @@ def untested(request: Request, builds: Sequence[Build]) -> str | None:
     return f"Not tested on your compiler{name}{emulated}.{stands}"
 
 
-def notes(request: Request) -> list[str]:
+def notes(request: Request, targets: Sequence[Target]) -> list[str]:
     """How what was built differs from what the reporter built."""
     found = []
     if request.origin == "probe":
@@ -65,7 +69,39 @@ def notes(request: Request) -> list[str]:
         shown = ", ".join(f"`{option[:80].replace('`', ' ')}`" for option in withheld[:_MAX_WITHHELD])
         more = f" and {len(withheld) - _MAX_WITHHELD} more" if len(withheld) > _MAX_WITHHELD else ""
         found.append(f"Built without {shown}{more}: options that reach files or other programs are not passed on.")
-    return found
+    return found + [note for target in targets for note in _differences(request, target)]
+
+
+def _differences(request: Request, target: Target) -> Iterator[str]:
+    """How a vendor's compiler differs from the reporter's."""
+    if not target.architecture:
+        return
+    compiler = target.name.removesuffix(f" for {target.architecture}")
+    for card in request.cards:
+        if card.driver == target.driver and card.architecture != target.architecture:
+            yield f"{compiler} built for {target.architecture}, not for your {card.name} ({card.architecture})."
+    version = request.driver_version
+    if (
+        version
+        and target.versions
+        and request.driver == target.driver
+        and not f"{version}.".startswith(target.versions)
+    ):
+        yield f"Your driver's version is {version}, and the compiler here is {compiler}, so its verdict may differ."
+
+
+def _unfinished(builds: Sequence[Build]) -> str:
+    if len(builds) < 2:
+        return ""
+    return "No compiler could finish it, so the kernel is the likely cause: look for macros that expand without bound."
+
+
+def _limited(builds: Sequence[Build], *, alone: bool) -> str:
+    if not builds:
+        return ""
+    limits = "a limit of its own" if len(builds) == 1 else "limits of their own"
+    ending = ". No fault was found" if alone else ", not a fault"
+    return f"{_names(builds)} could not build it because of {limits}{ending} in the kernel."
 
 
 def _overall(failing: Sequence[Build], passing: Sequence[Build], *, probe: bool, whole: bool) -> str:
@@ -87,7 +123,11 @@ def _overall(failing: Sequence[Build], passing: Sequence[Build], *, probe: bool,
 
 
 def _cause(failing: Sequence[Build]) -> str:
-    causes = {_OTHER_CAUSES.get(build.family or "") for build in failing}
+    if any(build.withheld for build in failing):
+        return "perhaps because an option was not passed on"
+    if all(build.limitation for build in failing):
+        return _NOT_OFFERED
+    causes = {_OTHER_CAUSES.get(build.family or "") for build in failing if not build.limitation}
     return "the kernel is wrong" if None in causes else str(causes.pop()) if len(causes) == 1 else _NOT_OFFERED
 
 

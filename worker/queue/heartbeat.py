@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from worker import clock
 from worker.build.runner import Runner
 from worker.model import Job, Progress
 from worker.queue.messages import OTHER_BUILD, Event, Ticket
+from worker.sandbox.child import START_SECONDS
 from worker.settings import WorkerSettings
 
 PROGRESS_INTERVAL = 0.5
@@ -21,8 +23,8 @@ Emit = Callable[[Event], None]
 
 
 def longest_job(settings: WorkerSettings) -> float:
-    """Seconds after which a job is taken to be stuck: far more than the runner's own limits allow."""
-    return 2 * (settings.job_seconds + settings.build_seconds) + 120
+    """Wall time after which a job is taken to be stuck: more than the runner's own limits allow."""
+    return clock.WALL_FACTOR * (settings.job_seconds + 5 * settings.build_seconds) + 2 * START_SECONDS
 
 
 def warm_up(runner: Runner) -> None:
@@ -31,6 +33,7 @@ def warm_up(runner: Runner) -> None:
     def warm() -> None:
         for target in runner.targets():
             runner.warm(target.id)
+        runner.warm_searcher()
 
     timer = threading.Timer(WARM_UP_DELAY, warm)
     timer.daemon = True

@@ -1,11 +1,11 @@
 """Run the passes, coarse to fine, until none of them makes the program smaller."""
 
 import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from worker import clock
 from worker.model import Compiler, Outcome, Program
 from worker.reducer import passes
 from worker.reducer.failure import Failure, failing_functions
@@ -35,13 +35,13 @@ def reduce(
     progress: Callable[[Program], None] | None = None,
     deadline: float | None = None,
 ) -> Program:
-    """The smallest program found that fails like this one; at `deadline`, a `time.monotonic()` value, the best so far.
+    """The smallest program found that fails like this one; at `deadline`, by `worker.clock`, the best so far.
 
     `progress` is called with each smaller program.
     """
     if failed.state not in ("failed", "crashed") or is_too_dense(program):
         return program
-    search = _Search(program, failed, compiler, progress, deadline or time.monotonic() + MOST_SECONDS)
+    search = _Search(program, failed, compiler, progress, deadline or clock.now() + MOST_SECONDS)
     with suppress(_StopError):
         search.run()
     return search.best
@@ -156,5 +156,5 @@ class _Search:
         return replace(outcome, log="".join(line for line in outcome.log.splitlines(True) if _STOP not in line))
 
     def check(self) -> None:
-        if len(self.tried) >= MOST_BUILDS or time.monotonic() > self.deadline:
+        if len(self.tried) >= MOST_BUILDS or clock.now() > self.deadline:
             raise _StopError

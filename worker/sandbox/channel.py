@@ -5,6 +5,8 @@ import os
 import struct
 from typing import Any
 
+DESCRIPTOR = 3
+"""A child's end of the socket."""
 _LENGTH = struct.Struct("!I")
 
 

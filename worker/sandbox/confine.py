@@ -13,7 +13,6 @@ from worker.sandbox.spec import Handler, Limits, Spec
 if sys.platform != "win32":
     import resource
 
-_CHANNEL = 3
 _MAX_DESCRIPTORS = 512
 
 
@@ -34,8 +33,8 @@ def serve(spec: Spec, handler: Handler, scratch: Path, requests: int, output: in
         _restrict_files(spec)
         _limit_resources(spec.limits, held=int(sizes.read().split()[0]) * resource.getpagesize())
     _announce(seccomp.install())
-    while (request := channel.receive(_CHANNEL)) is not None:
-        channel.send(_CHANNEL, handler.handle(request))
+    while (request := channel.receive(channel.DESCRIPTOR)) is not None:
+        channel.send(channel.DESCRIPTOR, handler.handle(request))
 
 
 def _keep_only(requests: int, output: int) -> None:
@@ -43,8 +42,8 @@ def _keep_only(requests: int, output: int) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(output, 1)
     os.dup2(output, 2)
-    os.dup2(os.dup(requests), _CHANNEL, inheritable=False)
-    os.closerange(_CHANNEL + 1, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    os.dup2(os.dup(requests), channel.DESCRIPTOR, inheritable=False)
+    os.closerange(channel.DESCRIPTOR + 1, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
 
 
 def _restrict_files(spec: Spec, also: tuple[str, ...] = ()) -> None:
@@ -74,7 +73,7 @@ def _limit_resources(limits: Limits, held: int) -> None:
 
 def _announce(listener: int | None) -> None:
     """Tell the runner that all is in place, handing over the only copy of the filter's listener."""
-    connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, _CHANNEL)
+    connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, channel.DESCRIPTOR)
     socket.send_fds(connection, [b"!"], [] if listener is None else [listener])
     connection.detach()
     if listener is not None:

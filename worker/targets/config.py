@@ -15,12 +15,14 @@ _KINDS = {"prefix": str, "library": str, "id": str, "environment": dict, "readab
 
 @dataclass(frozen=True, slots=True)
 class Installation:
-    """A driver's library, by path or by name, and what the operator says it needs."""
+    """A driver's library or a vendor's compiler, by path or by name, and what the operator says it needs."""
 
     library: str
     id: str | None = None
     environment: dict[str, str] = field(default_factory=dict)
     readable: tuple[str, ...] = ()
+    handler: str = "driver"
+    """The module of `worker.sandbox.compilers` that can describe it."""
 
 
 def config_files(chosen: Path | None) -> list[Path]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from worker.model import Target
 from worker.settings import WorkerSettings
-from worker.targets import drivers, emulation
+from worker.targets import clang, drivers, emulation, vendors
 from worker.targets.config import Installation, config_files, read_config, registered, under_prefix
 from worker.targets.inventory import inventory
 from worker.targets.toolchain import Toolchain
@@ -31,20 +31,18 @@ class Discovery:
 
 
 def discover(settings: WorkerSettings) -> Discovery:
-    """Real drivers, then emulations. Raises SettingsError for a faulty targets file."""
+    """Real drivers, then vendors' compilers, then emulations. Raises SettingsError for a faulty targets file."""
     found = Discovery()
     configured = [entry for file in config_files(settings.targets_file) for entry in read_config(file)]
     if pyopencl := importlib.util.find_spec("pyopencl"):
         _add_drivers(found, _installed(Path(pyopencl.origin or "").parent), configured)
     else:
         found.skipped.append("No OpenCL driver can be used, because pyopencl is not installed.")
-    found.toolchains.extend(emulation.toolchains())
+    front_end = clang.find()
+    compilers, skipped = vendors.toolchains(front_end)
+    found.toolchains.extend([*compilers, *(emulation.toolchains(front_end) if front_end else [])])
+    found.skipped.extend(skipped)
     return found
-
-
-def matches(target: Target, wanted: str) -> bool:
-    """Whether a name that someone typed means this target: its id or its driver."""
-    return wanted.strip().lower() in (target.id, target.driver)
 
 
 def _installed(pyopencl: Path) -> list[Installation]:
@@ -81,3 +79,8 @@ def _unique(name: str, taken: set[str]) -> str:
     free = next(candidate for candidate in candidates if candidate not in taken)
     taken.add(free)
     return free
+
+
+def matches(target: Target, wanted: str) -> bool:
+    """Whether a name that someone typed means this target: its id or its driver."""
+    return wanted.strip().lower() in (target.id, target.driver)

@@ -10,7 +10,7 @@ from app.classifiers.parse.drivers import DRIVERS, driver_of_platform
 from worker.model import Target, slug
 from worker.sandbox.spec import Spec
 from worker.targets.config import Installation
-from worker.targets.toolchain import SYSTEM_PATHS, Toolchain, base_environment, in_system, paths_around, stamp
+from worker.targets.toolchain import SYSTEM_PATHS, Task, Toolchain, base_environment, in_system, paths_around, stamp
 
 _BY_LIBRARY = {
     # PoCL fixes its cache's path when it starts, so the path must lead each fork to a folder of its own.
@@ -66,7 +66,11 @@ def toolchain(installation: Installation, path: str, device: dict[str, Any]) -> 
         startup=_READ_AT_START,
         forkable=on_cpu and target.driver in _SURVIVE_A_FORK,
     )
-    return Toolchain(target, spec)
+    return Toolchain(target, spec, _request)
+
+
+def _request(task: Task) -> dict[str, Any]:
+    return {"source": task.program.source, "options": task.program.options, "files": dict(task.program.headers)}
 
 
 def _target(device: dict[str, Any], path: str) -> Target:

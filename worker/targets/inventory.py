@@ -18,15 +18,15 @@ from worker.targets import drivers
 from worker.targets.config import Installation
 from worker.targets.toolchain import stamp
 
-_SECONDS = 60
-_DEVICE_LISTER = str(Path(compilers.__file__).with_name("driver.py"))
+_SECONDS = 300
+_HANDLERS = sorted(map(str, Path(compilers.__file__).parent.glob("*.py")))
 _MAX_REMEMBERED = 64
 
 Answer = dict[str, Any]
 
 
 def inventory(installations: Sequence[Installation]) -> list[Answer]:
-    """For each driver, `{"path", "devices"}` or `{"error"}`.
+    """For each driver, `{"path", "devices"}` or `{"error"}`. A vendor's compiler lists architectures as its devices.
 
     An answer is reused until the machine restarts or its libraries, its GPUs or that driver's file change.
     """
@@ -51,7 +51,7 @@ def _ask(installation: Installation) -> Answer:
     with tempfile.TemporaryDirectory(prefix=folders.PREFIX) as folder:
         try:
             done = subprocess.run(
-                [sys.executable, "-I", "-m", "worker.sandbox.compilers.driver"],
+                [sys.executable, "-I", "-m", f"worker.sandbox.compilers.{installation.handler}", installation.library],
                 env=drivers.environment(installation),
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
@@ -76,7 +76,7 @@ def _machine() -> list[object]:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text()
     return [
         __version__,
-        stamp(_DEVICE_LISTER),
+        stamp(*_HANDLERS),
         boot,
         stamp("/etc/ld.so.cache"),
         drivers.gpu_files(),
@@ -94,7 +94,7 @@ def _read_cache() -> dict[str, Answer]:
     with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
         if _cache_file().stat().st_uid == os.getuid():
             answers = json.loads(_cache_file().read_bytes())
-            return {key: answer for key, answer in answers.items() if answer.keys() == {"path", "devices", "stamp"}}
+            return {key: answer for key, answer in answers.items() if answer.keys() >= {"path", "devices", "stamp"}}
     return {}
 
 

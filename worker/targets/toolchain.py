@@ -2,10 +2,13 @@
 
 import contextlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from worker.model import Target
+from app.classifiers.model import Platform
+from worker.model import Outcome, Program, Target
 from worker.sandbox.spec import Spec
 
 # Not all of /usr: containers keep applications in /usr/src and settings in /usr/local/etc.
@@ -17,11 +20,23 @@ _PREFIX_FOLDERS = ("bin", "include", "lib", "lib64", "libexec", "share/pocl", "s
 
 
 @dataclass(frozen=True, slots=True)
+class Task:
+    """One build. The program's options have been checked."""
+
+    program: Program
+    architecture: str = ""
+    platform: Platform | None = None
+    """The platform, with its one device, to emulate."""
+
+
+@dataclass(frozen=True, slots=True)
 class Toolchain:
     """How to run one target."""
 
     target: Target
     spec: Spec
+    request: Callable[[Task], dict[str, Any] | Outcome]
+    """What to ask the sandbox's handler; or the outcome, where a driver would refuse before its compiler runs."""
 
 
 def base_environment() -> dict[str, str]:
@@ -55,3 +70,22 @@ def stamp(*paths: str | None) -> str:
             status = Path(path).stat()
             marks.append(f"{status.st_size:x}.{int(status.st_mtime):x}")
     return "-".join(marks)
+
+
+def vendor_target(
+    vendor: str, driver: str, name: str, detail: str, answer: dict[str, Any], default: str, versions: tuple[str, ...]
+) -> Target:
+    """The listed target of a vendor's compiler, from its handler's description. `versions` are its drivers'."""
+    known = tuple(answer["devices"])
+    architecture = default if default in known else known[-1]
+    return Target(
+        id=f"{vendor}-{architecture}",
+        driver=driver,
+        emulated=False,
+        name=f"{name} for {architecture}",
+        detail=detail,
+        build=f"{answer['version']} {stamp(answer['path'])}",
+        architecture=architecture,
+        architectures=known,
+        versions=tuple(f"{version}." for version in versions if version),
+    )

@@ -175,6 +175,7 @@ def test_a_machine_without_compilers_says_so(monkeypatch):
     toolchain("pocl-3.0")
     monkeypatch.setitem(sys.modules, "pyopencl", None)
     monkeypatch.setenv("PATH", "/nonexistent")
+    monkeypatch.setattr("worker.targets.vendors._comgrs", list)
     assert_off(Runner(), "pyopencl is not installed")
 
 

@@ -1,12 +1,11 @@
 """Reduction on real compilers."""
 
-import time
-
 import pytest
 
 from app.classifiers import compiler_messages, diagnose_build, same_failure
 from benchmarks.reduce import kernel
 from tests.support.compilers import compiler
+from worker import clock
 from worker.model import Outcome, Program
 from worker.reducer import reduce
 
@@ -59,7 +58,7 @@ def test_a_link_failure_keeps_its_call_and_stays_well_formed():
 
 def test_at_the_deadline_the_best_so_far_is_returned():
     program, on = Program(BROKEN), compiler("pocl-3.0")
-    assert reduce(program, on.build(program), on, deadline=time.monotonic() - 1) == program
+    assert reduce(program, on.build(program), on, deadline=clock.now() - 1) == program
 
 
 @pytest.mark.parametrize("state", ["built", "timeout"])

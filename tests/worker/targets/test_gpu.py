@@ -9,7 +9,10 @@ from worker.plan.jobs import prepare
 
 pytestmark = [
     pytest.mark.gpu,
-    pytest.mark.skipif(all(found.target.driver != "nvidia" for found in toolchains()), reason="needs an NVIDIA GPU"),
+    pytest.mark.skipif(
+        not any(found.target.driver == "nvidia" and not found.target.emulated for found in toolchains()),
+        reason="needs an NVIDIA GPU",
+    ),
 ]
 
 ORDINARY = "__kernel void scale(__global float *a) { a[get_global_id(0)] *= 2.0f; }\n"

@@ -1,12 +1,12 @@
 """What a fixer is given: a failed program, its errors tied to its words, and a compiler for further builds."""
 
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.classifiers import compiler_messages
+from worker import clock
 from worker.model import Compiler, Outcome, Program
 from worker.syntax.tree import Tree
 from worker.syntax.words import File, Word
@@ -31,7 +31,7 @@ class Budget:
 
     def check(self) -> None:
         """Raise if time is up."""
-        if time.monotonic() > self.deadline:
+        if clock.now() > self.deadline:
             raise ExhaustedError
 
     def build(self, program: Program) -> Outcome:

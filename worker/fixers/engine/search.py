@@ -2,13 +2,13 @@
 
 import logging
 import re
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from worker import clock
 from worker.fixers import (
     arguments,
     corruption,
@@ -37,6 +37,10 @@ MOST_BUILDS = 150
 MOST_SECONDS = 60.0
 MOST_STEPS = 40
 MOST_FIXES = 3
+MOST_GROWTH = 1_000_000
+"""How many bytes a fixed program and its diff together may have beyond the original."""
+_GROWTH_OF_ANY = 64_000
+"""A small program may grow by this, and by four times its size."""
 
 _BUILDS_FOR_AN_ALTERNATIVE = 12
 
@@ -76,21 +80,29 @@ _log = logging.getLogger(__name__)
 
 
 def find_fixes(program: Program, failed: Outcome, compiler: Compiler, *, deadline: float | None = None) -> list[Change]:
-    """Different ways to make the program build, the best first. `deadline` is a `time.monotonic()` value."""
+    """Different ways to make the program build, the best first. `deadline` is a `worker.clock.now()` value."""
     if failed.state != "failed" or is_too_dense(program):
         return []
-    limit = time.monotonic() + MOST_SECONDS
+    limit = clock.now() + MOST_SECONDS
     budget = Budget(compiler, MOST_BUILDS, limit if deadline is None else min(limit, deadline))
-    search, found = _Search(budget, {identify(program)}), []
+    size = _size(program)
+    largest = size + min(MOST_GROWTH, _GROWTH_OF_ANY + 4 * size)
+    search, found = _Search(budget, {identify(program)}, largest), []
     with suppress(ExhaustedError):
         for steps, fixed in islice(search.from_each_first_step(Case(program, failed, budget)), MOST_FIXES):
             found.append((steps, fixed))
             budget.builds = min(budget.builds, _BUILDS_FOR_AN_ALTERNATIVE)
-    return [
+    changes = [
         _describe(steps, program, fixed)
         for steps, fixed in found
         if not any(_is_superset(steps, other) for other, _ in found)
     ]
+    return [change for change in changes if _size(change.program, change.diff) <= largest]
+
+
+def _size(program: Program, *more: str) -> int:
+    texts = (program.source, program.options, *program.headers.values(), *more)
+    return sum(len(text.encode(errors="replace")) for text in texts)
 
 
 def _is_superset(steps: tuple[Proposal, ...], other: tuple[Proposal, ...]) -> bool:
@@ -106,14 +118,18 @@ class _Search:
 
     budget: Budget
     seen: set[int]
+    largest: int
+    """The size in bytes above which a program is not tried."""
 
     def from_each_first_step(
         self, case: Case, steps: tuple[Proposal, ...] = ()
     ) -> Iterator[tuple[tuple[Proposal, ...], Program]]:
         made = {step.choice for step in steps if step.choice}
         for proposal in _proposals(case):
+            if sum(len(edit.text) for edit in proposal.edits) > self.largest:
+                continue
             program = _applied(case.program, proposal)
-            if proposal.choice in made or identify(program) in self.seen:
+            if proposal.choice in made or identify(program) in self.seen or _size(program) > self.largest:
                 continue
             self.seen.add(identify(program))
             following = Case(program, self.budget.build(program), self.budget)
@@ -135,7 +151,7 @@ def _proposals(case: Case) -> Iterator[Proposal]:
         case.compiler.check()
         try:
             yield from fixer(case)
-        except ExhaustedError:
+        except (ExhaustedError, MemoryError):
             raise
         except Exception:
             # The build's verdict and the other fixers' work are worth more than this traceback.
