@@ -119,10 +119,9 @@ def test_a_bare_status_groups_only_when_application_driver_and_device_are_known(
     assert len({None, diagnose(known.format(960)).fingerprint, diagnose(known.format(1080)).fingerprint}) == 3
 
 
-def test_an_unknown_failure_gets_its_line_status_fingerprint_and_next_step():
-    diagnosis = diagnose("loading\nmixer: sharing the texture: clCreateFromGLTexture returned -60")
+def test_an_unknown_failure_gets_its_line_fingerprint_and_next_step():
+    diagnosis = diagnose("loading\nmixer: the OpenCL licence check failed for seat nine")
     assert (diagnosis.outcome, diagnosis.evidence[0].line, diagnosis.missing) == ("unrecognized", 2, ["clinfo"])
-    assert diagnosis.environment.status_name == "CL_INVALID_GL_OBJECT"
     assert diagnosis.fingerprint.startswith("1:")
 
 

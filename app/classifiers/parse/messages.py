@@ -133,6 +133,8 @@ def _place_before(message: Message) -> bool:
             end = place.end()
             if "file" not in fields and (file := _FILE_REVERSED.match(backwards, end)):
                 fields["file"], end = file[0][::-1], file.end()
+            if fields.get("file", "").lower() == "error":  # `ERROR(11): error: ...` gives a code, not a line.
+                return False
             message.file, message.line = fields.get("file"), int(fields["line"])
             message.column = int(fields["column"]) if "column" in fields else None
             message.prefix = backwards[end:][::-1]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from app.classifiers.model import Device, Environment
 from app.classifiers.parse.build_log import reasons_given
+from app.classifiers.parse.crashes import Crash, read_crash
 from app.classifiers.parse.machine import System
 from app.classifiers.parse.markers import Markers
 from app.classifiers.parse.messages import Message
@@ -60,6 +61,11 @@ class ParsedPaste:
     def log_lines(self) -> list[int]:
         """The lines on which a compiler seems to give a reason, whether or not a family knows it."""
         return reasons_given(self.lines, self.messages, self.markers, whole_log=self.from_kernel_build)
+
+    @cached_property
+    def crash(self) -> Crash | None:
+        """The first crash record or backtrace."""
+        return read_crash(self.lines, self.markers)
 
     @cached_property
     def about_opencl(self) -> bool:

@@ -37,7 +37,7 @@ STATUSES = {int(code): Status(int(code), *entry) for code, entry in read_data("p
 
 # These patterns are compiled on first use: most pastes need only a few of them.
 _CALL = (
-    r"(?<![A-Za-z])cl(?:Build|Compile|Link|Create|Enqueue|Get|Set|Finish|Flush|Wait|Release|Retain|SVM|IcdGet)"
+    r"(?<![A-Za-z])cl(?:Build|Compile|Link|Create|Enqueue|[Gg]et|Set|Finish|Flush|Wait|Release|Retain|SVM|IcdGet)"
     r"[A-Za-z0-9]*"
 )
 _CALL_PHRASES = {
@@ -50,14 +50,19 @@ _CALL_PHRASES = {
     "clGetDeviceIDs": r"(?i)get\w{0,4}[\W_]?(?:\w{1,20} )?(?:devices|device.?ids?\b)",
     "clGetPlatformIDs": r"(?i)get\w{0,4}[\W_]?(?:\w{1,20} )?(?:platforms|platform.?ids)|Platform::get",
     "clCreateContext": r"(?i)creat\w{0,4}[\W_]?(?:\w{1,20} ){0,2}context",
-    "clCreateBuffer": r"(?i)creat\w{0,4}[\W_]?(?:\w{1,20} ){0,2}buffer",
+    "clCreateBuffer": r"(?i)(?:creat|alloc)\w{0,5}[\W_]?(?:\w{1,20} ){0,3}buffer",
+    "clCreateCommandQueue": r"(?i)creat\w{0,4}[\W_]?(?:\w{1,20}[ _]){0,3}(?:command)?queue",
+    "clCreateImage": r"(?i)(?:creat|alloc)\w{0,5}[\W_]?(?:\w{1,20} ){0,2}image",
 }
 _NUMBER = (
     r"(?i)(?:(?:err(?:or|no|code|_code|_num)?|status|code|ret(?:urn(?:ed|s)?|val)?|result|fail(?:ed|ure|s)?|with|res|rc"
     r"|exception|got|value|no\.?)_?[\s:=#,(\[{'\"]{0,6}|[\w)\]'\"!.] {0,3}(?:[:=(\[,]|->|=>)[ (\[]{0,3}|[!)] |\.\.\. ?)"
     r"(?P<code>-\d{1,4}|429496\d{4}|0xf{5}[0-9a-f]{3})(?![\w%/]|[.,:-]\d)"
 )
-_MAY_HAVE_NUMBER = re.compile(r"-\d|429496|0x[fF]{5}")
+_ANY_NUMBER = r"(?<![\w.)\]/+*-])(?P<code>-\d{1,4})(?![\w%/]|[.,:-]\d)"
+"""Enough on a line that names a call, or that names OpenCL and a failure."""
+_WITHOUT_SIGN = r"(?i)(?:error|code|status)\W{1,3}(?P<code>1001|9999)\b"
+_MAY_HAVE_NUMBER = re.compile(r"-\d|429496|0x[fF]{5}|1001|9999")
 _FAILURE_WORD = r"(?i)err|fail|exception|status|return|cannot|can't|unable|could ?n|fatal|invalid|panic|abort|what\(\)"
 _SOURCE_CODE = (
     r"[=!]= ?CL_|CL_\w+ ?[=!]=|\bcase +\(?(?:CL_|-\d)|# ?define|\breturn [\"(]?CL_\w+[\")]?;|^\W*CL_\w+ *="
@@ -72,6 +77,10 @@ _ONLY_FORESEEN = (
     f"|{PASSED_TEST}"
 )
 _ABOUT_DEVICES = r"(?i)clGetDevice|clCreateContext|get\w{0,4}.?devices|no devices?"
+_BARE = (
+    r"(?i)(?:(?:what|is|does|err(?:or)?|code|status|failed|with|returned)[\s:=]*){0,5}"
+    r"\(?(?P<code>-\d{1,4})\)?(?: mean)?[.?!]?"
+)
 _STEP_ENDED = r"\.\.\. ?-\d+$"
 """As in `Building program...-11`."""
 _SENTENCE = r"[A-Z][a-z]*(?:,? [A-Za-z'-]+){5,}[.?!]?"
@@ -79,11 +88,38 @@ _FAILED_ASSERTION = r"(?i)check failed|assert\w* failed|\bassertion\b"
 # Apple reports a failed build with these: -2 is CL_BUILD_ERROR there, not a status code.
 _BUILD_STATUS = r"(?i:driver returned|could not build program|build[ _]status)"
 # Without `CL_`, all other names are ordinary words or other APIs' codes too.
-_DISTINCT = ("PROGRAM_FAILURE", "WORK_GROUP", "WORK_ITEM", "MEM_OBJECT", "_KHR", "PROGRAM_EXECUTABLE", "BUILD_OPTIONS")
+_DISTINCT = (
+    r"PROGRAM_FAILURE|_WORK_|MEM_OBJECT|_KHR|PROGRAM_EXECUTABLE|BUILD_OPTIONS|COMMAND_QUEUE|KERNEL_(?:ARGS|NAME)"
+    r"|ARG_SIZE|WAIT_LIST"
+)
+_ALSO_ERRNO = frozenset({-7, -8, -9, -12, -13, -18, -19, -32})
+"""Programs such as FFmpeg print these as negated `errno` values, right after OpenCL's own status."""
 _IN_FULL = {"ARG": "ARGUMENT", "ARGS": "ARGUMENTS", "MEM": "MEMORY", "EXEC": "EXECUTION"}
-_AFTER_A_NAME = ("in", "at", "on", "for", "from", "when", "while", "during", "error", "code")
+_AFTER_A_NAME = (
+    "in",
+    "at",
+    "on",
+    "for",
+    "from",
+    "when",
+    "while",
+    "during",
+    "error",
+    "code",
+    "of",
+    "executing",
+    "calling",
+)
 _KERNEL_CALLS = ("clCreateKernel", "clSetKernelArg", "clEnqueueNDRangeKernel")
 _KERNEL_CODES = range(-55, -44)
+_USUAL_CODES = {
+    "clEnqueueNDRangeKernel": (-4, -5, -36, -63),
+    "clCreateBuffer": (-4, -6, -61),
+    "clCreateCommandQueue": (-6, -34, -35),
+    "clCreateContext": (-6, -33),
+    "clCreateImage": (-10, -39, -40),
+}
+"""A step in the program's own words, with one of these numbers, is read as OpenCL's."""
 _LONGEST_LINE = 4000
 
 
@@ -97,7 +133,8 @@ def sieve() -> Sieve[tuple[Status, Pattern]]:
             in_full = " ".join(_IN_FULL.get(word, word) for word in words)
             names = "|".join(dict.fromkeys([*(gap.join(words) for gap in ("_", " ", "")), in_full]))
             pattern = Pattern(
-                rf"(?:(?P<prefix>CL_)|[^_]|^)(?:{names})(?:_?KHR|Exception|Error)?\b(?: (?P<next>[a-z]+))?"
+                rf"(?:(?P<prefix>CL_|\bCL)|(?P<sycl>PI_(?:ERROR_)?|UR_RESULT_ERROR_)|[^_]|^)(?:{names})"
+                r"(?:_?KHR|\w*Exception|Error)?\b(?: (?P<next>[a-z]+))?"
             )
             rows.append((pattern, (status, pattern)))
     return Sieve(rows)
@@ -116,7 +153,15 @@ def read_statuses(lines: list[str], markers: Markers, skip: set[int]) -> list[St
             found.append(StatusLine(index, seen[0], _call(lines, index), seen[1]))
             if len(found) == _MAX_SEEN:
                 break
-    return found
+    return found or _bare_status(lines)
+
+
+def _bare_status(lines: list[str]) -> list[StatusLine]:
+    """Somebody who pastes only `-54` or `error -54` asks what that status means."""
+    shown = [index for index, line in enumerate(lines[:9]) if line.strip()] if len(lines) < 10 else []
+    bare = re.fullmatch(_BARE, lines[shown[0]].strip()) if len(shown) == 1 else None
+    known = bare is not None and int(bare["code"]) in STATUSES
+    return [StatusLine(shown[0], int(bare["code"]), None, certain=False)] if bare and known else []
 
 
 def _read_line(
@@ -131,26 +176,32 @@ def _read_line(
         return (-11, True) if away == 0 else None
     for status, pattern in sorted(candidates, key=lambda row: -len(row[0].name)):
         spelled = pattern.search(line)
+        if spelled is not None and "sycl" in spelled:  # SYCL has these names on CUDA and Level Zero too.
+            return status.code, away < math.inf
         if spelled is not None and ("prefix" in spelled or _is_meant(status, line, spelled.get("next"), away)):
             return status.code, True
-    if not (complains or re.search(_CALL, line)):
-        return next(filter(None, (_at_end(code, line) for code in _codes(line))), None)
-    return next(filter(None, (_read_number(code, line, away, above) for code in _codes(line))), None)
+    codes, names_call = _codes(_NUMBER, line), re.search(_CALL, line) is not None
+    if not (complains or names_call):
+        return next(filter(None, (_at_end(code, line) for code in codes)), None)
+    if away == 0 and not codes:
+        unsigned = [-int(found["code"]) for found in re.finditer(_WITHOUT_SIGN, line)]
+        codes = [code for code in _codes(_ANY_NUMBER, line) if code < -3 or (names_call and complains)] + unsigned
+    return next(filter(None, (_read_number(code, line, away, above) for code in codes)), None)
 
 
-def _codes(line: str) -> list[int]:
+def _codes(form: str, line: str) -> list[int]:
     """The numbers on a line that could be statuses, also where a program printed them as unsigned."""
-    numbers = (int(found["code"], 16 if found["code"][1] in "xX" else 10) for found in re.finditer(_NUMBER, line))
+    numbers = (int(found["code"], 16 if found["code"][1] in "xX" else 10) for found in re.finditer(form, line))
     codes = dict.fromkeys(number - 2**32 if number > 0 else number for number in numbers)
     return [code for code in codes if code in STATUSES and code != 0]
 
 
 def _is_meant(status: Status, line: str, next_word: str | None, away: float) -> bool:
     """Whether a status's name without `CL_` stands for the status, and not for what its words say."""
-    if any(part in status.name for part in _DISTINCT):
+    if re.search(_DISTINCT, status.name):
         return True
     if status.name.removeprefix("CL_") in line:
-        return away <= 3
+        return away <= 3 or (away < math.inf and re.search(_FAILURE_WORD, line) is not None)
     if next_word and next_word.lower() not in _AFTER_A_NAME:  # "invalid kernel image", "invalid device ordinal"
         return False
     beside = away == 0 or (away <= 2 and not re.search(r"(?i)cuda|\bhip|vulkan|metal", line))
@@ -172,8 +223,15 @@ def _read_number(code: int, line: str, away: float, above: list[str]) -> tuple[i
         return None
     if away == 0 or (code in BUILD_FAILURES and re.search(_CALL_PHRASES["clBuildProgram"], line)):
         return code, True
-    if (mentioned or code in _KERNEL_CODES) and _described_call(line) in _KERNEL_CALLS:
+    call = _described_call(line)
+    if call in _KERNEL_CALLS and (mentioned or code in _KERNEL_CODES):
+        return code, True
+    if code in _USUAL_CODES.get(call or "", ()):
         return code, mentioned
+    if code in _ALSO_ERRNO:
+        return None
+    if code in _KERNEL_CODES and mentioned:
+        return code, away <= 6
     return (code, False) if away <= 6 else None
 
 
@@ -207,7 +265,7 @@ def _described_call(line: str) -> str | None:
 def _call(lines: list[str], index: int) -> str | None:
     """The API function that failed: named on the line, described there, or named close by."""
     if named := re.search(_CALL, lines[index]):
-        return named[0]
+        return named[0].replace("clget", "clGet")
     if described := _described_call(lines[index]):
         return described
     for other in (index - 1, index - 2, index + 1):

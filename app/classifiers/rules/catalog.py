@@ -9,7 +9,7 @@ from pathlib import Path
 import tomli
 
 from app.classifiers.rules.family import Family, Rule
-from app.classifiers.rules.loader import CatalogError, read_family
+from app.classifiers.rules.loader import CatalogError, add_application_rules, read_family
 from app.classifiers.text.decode import InputError, decode
 from app.classifiers.text.patterns import Sieve
 from app.classifiers.text.tables import PACKAGE
@@ -64,7 +64,9 @@ def load_catalog(folder: Path | None = None) -> Catalog:
 @cache
 def _built_in() -> Catalog:
     paths = sorted((PACKAGE / "families").glob("*/*.toml"), key=lambda path: path.name)
-    return Catalog(read_family(tomli.loads(p.read_text("utf-8")), p.stem, p.name, trusted=True) for p in paths)
+    catalog = Catalog(read_family(tomli.loads(p.read_text("utf-8")), p.stem, p.name, trusted=True) for p in paths)
+    add_application_rules(catalog.families)
+    return catalog
 
 
 @cache

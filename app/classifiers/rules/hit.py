@@ -8,6 +8,9 @@ from app.classifiers.parse.messages import Message
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import STATUSES, StatusLine, only_mentions
 
+LAST_RESORT = -1
+"""A hit of this weight counts only when nothing else is found."""
+
 
 @dataclass(slots=True, eq=False)
 class Hit:

@@ -56,6 +56,16 @@ def read_family(data: object, family_id: str | None, origin: str, *, trusted: bo
     return family
 
 
+def add_application_rules(families: dict[str, Family]) -> None:
+    """Give the built-in families the wordings in families/applications.toml."""
+    applications = Table(read_data("families/applications"), "applications.toml", CatalogError)
+    for name in list(applications.data):
+        for table in applications.tables(name):
+            family = families[table.choice("family", families)]
+            table.data = {"on": "line", "context": "no-rival", "check": "is_reported"} | table.data
+            family.rules += _rules(table, family, trusted=True)
+
+
 def _rules(table: Table, family: Family, trusted: bool) -> list[Rule]:
     on = table.choice("on", get_args(Subject), "error")
     shared: dict[str, Any] = {

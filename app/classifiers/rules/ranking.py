@@ -1,48 +1,87 @@
 """Put causes before their consequences, and make one finding of the many lines that show one fault."""
 
+import re
 from bisect import bisect_left
+from enum import IntEnum
 from itertools import groupby
 
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.paste import ParsedPaste
+from app.classifiers.parse.status import BUILD_FAILURES
 from app.classifiers.rules.catalog import Catalog
-from app.classifiers.rules.hit import Hit
+from app.classifiers.rules.hit import LAST_RESORT, Hit
 
 MAX_FINDINGS = 6
 MAX_EVIDENCE = 8
 _OVERRULING = 9
 """A rule of this weight comes before all others: a project knows its own failures best."""
 _COMPILED = ("kernel", "toolchain", "host")
+_AFTER_A_FAILED_BUILD = frozenset({-30, -34, -36, -38, -44, -45, -46, -48, -52, -57, -58})
+
+
+class Tier(IntEnum):
+    """The order of findings."""
+
+    OVERRULING = 0
+    COMPILER_ERROR = 1
+    MESSAGE = 2
+    UNSURE = 3
+    PROSE = 4
 
 
 def rank(hits: list[Hit], paste: ParsedPaste, catalog: Catalog) -> list[Hit]:
     """One hit a family, root cause first, each with the lines of the hits that it absorbed."""
-    hits = _without_cascades(sorted(hits, key=lambda hit: hit.indexes[0]), paste, catalog)
-    hits.sort(key=lambda hit: _tier(hit, catalog))
+    hits = sorted(hits, key=lambda hit: hit.indexes[0])
+    hits = _keep(hits, _without_cascades(hits, paste, catalog), "it follows from an earlier error of the same build")
+    hits = _keep(hits, [hit for hit in hits if not _follows_build(hit, paste)], "it follows from the failed build")
+    if paste.kernel_errors or paste.log_lines or any(hit.weight > LAST_RESORT and not hit.prose for hit in hits):
+        hits = _keep(hits, [hit for hit in hits if hit.weight > LAST_RESORT], "the paste shows something more exact")
+    hits.sort(key=lambda hit: tier(hit, catalog))
     leaders: dict[str, Hit] = {}
     for hit in hits:
         leader = leaders.setdefault(hit.family, hit)
-        if leader is not hit and not hit.prose:
-            leader.indexes.append(hit.indexes[0])
-    causes = [hit for hit in leaders.values() if not _is_consequence(hit, leaders, catalog)] or [*leaders.values()]
-    if any(not hit.prose for hit in causes):
-        causes = [hit for hit in causes if not hit.prose]
-    for hit in causes:
+        if leader is not hit:
+            hit.dropped = "an earlier or surer line shows the same family"
+            leader.indexes += [] if hit.prose else hit.indexes[:1]
+    hits = list(leaders.values())
+    causes = [hit for hit in hits if not _is_consequence(hit, leaders, catalog)]
+    hits = _keep(hits, causes or hits, "its family `follows` another that was found")
+    hits = _keep(hits, [hit for hit in hits if not hit.prose] or hits, "a person wrote it, and there is program output")
+    for hit in hits:
         hit.indexes = list(dict.fromkeys(hit.indexes))[:MAX_EVIDENCE]
-    return causes[:MAX_FINDINGS]
+    return _keep(hits, hits[:MAX_FINDINGS], f"only {MAX_FINDINGS} findings are kept")
 
 
-def _tier(hit: Hit, catalog: Catalog) -> int:
-    """Compilers' errors, then other messages and status codes, then guesses, then people's words."""
+def _keep(hits: list[Hit], kept: list[Hit], reason: str) -> list[Hit]:
+    """Return `kept`, and note on each of the other hits why it went."""
+    for hit in set(hits).difference(kept):
+        hit.dropped = reason
+    return kept
+
+
+def tier(hit: Hit, catalog: Catalog) -> Tier:
+    """Where a hit stands among the findings. Within a tier, the earlier line comes first."""
     if hit.prose:
-        return 3
+        return Tier.PROSE
     if hit.weight >= _OVERRULING:
-        return -1
+        return Tier.OVERRULING
     if _kernel_error(hit):
-        return 0
+        return Tier.COMPILER_ERROR
     if hit.confidence == "low":
-        return 2
-    return 0 if hit.status is None and catalog.families[hit.family].stage in _COMPILED else 1
+        return Tier.UNSURE
+    compiled = hit.status is None and catalog.families[hit.family].stage in _COMPILED
+    return Tier.COMPILER_ERROR if compiled else Tier.MESSAGE
+
+
+def _follows_build(hit: Hit, paste: ParsedPaste) -> bool:
+    """A program that ignores a failed build goes on with handles that are not valid."""
+    if hit.status is None or hit.status.code not in _AFTER_A_FAILED_BUILD or not paste.build_failed:
+        return False
+    if re.search("Build|Compile|Link|Binary", hit.status.call or ""):
+        return False
+    failures = [*paste.markers.build_failed, *(error.index for error in paste.kernel_errors[:1])]
+    failures += [status.index for status in paste.statuses if status.code in BUILD_FAILURES]
+    return any(index < hit.indexes[0] for index in failures)
 
 
 def _kernel_error(hit: Hit) -> bool:
@@ -50,11 +89,15 @@ def _kernel_error(hit: Hit) -> bool:
 
 
 def _is_consequence(hit: Hit, leaders: dict[str, Hit], catalog: Catalog) -> bool:
-    follows = catalog.families[hit.family].follows
+    """Of two families that can each follow the other, the later one in the paste is the consequence."""
+
+    def follows(one: Hit, other: Hit) -> bool:
+        causes = catalog.families[one.family].follows
+        named = other.family in causes or catalog.families[other.family].stage in causes
+        return named and (other.confidence == "high" or tier(other, catalog) <= tier(one, catalog))
+
     return any(
-        other is not hit
-        and (other.family in follows or catalog.families[other.family].stage in follows)
-        and (other.confidence == "high" or _tier(other, catalog) <= _tier(hit, catalog))
+        other is not hit and follows(hit, other) and not (follows(other, hit) and hit.indexes[0] < other.indexes[0])
         for other in leaders.values()
     )
 

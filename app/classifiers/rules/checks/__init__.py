@@ -1,6 +1,16 @@
 """Checks that a pattern cannot express, one module for each stage. Importing a module registers its functions."""
 
-from app.classifiers.rules.checks import abilities, host, kernel, macros, platform, runtime, toolchain
+from app.classifiers.rules.checks import (
+    abilities,
+    complaints,
+    crashes,
+    host,
+    kernel,
+    macros,
+    platform,
+    runtime,
+    toolchain,
+)
 from app.classifiers.rules.checks.registry import CHECKS, DETECTORS, ENRICHERS
 
 __all__ = [
@@ -8,6 +18,8 @@ __all__ = [
     "DETECTORS",
     "ENRICHERS",
     "abilities",
+    "complaints",
+    "crashes",
     "host",
     "kernel",
     "macros",

@@ -7,6 +7,7 @@ from app.classifiers.parse.drivers import DRIVERS
 from app.classifiers.parse.machine.hardware import old_gpu
 from app.classifiers.parse.machine.model import is_cpu
 from app.classifiers.parse.paste import ParsedPaste
+from app.classifiers.rules.checks.complaints import is_reported, mark_harmless
 from app.classifiers.rules.checks.registry import check, detector, enricher
 from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
@@ -16,6 +17,7 @@ _STATUSES_OF_A_WORKING_DEVICE = frozenset({-4, -5, -11, -46, -54, -55, -61, -999
 _DEVICE_IN_USE = Pattern(
     r"MB allocatable|\b(?:using|selected|selecting) (?:OpenCL )?device\b|\bfound [1-9]\d* (?:OpenCL )?device"
     r"|\bfound OpenCL device|OpenCL successfully initiali[sz]ed|OpenCL is available|Backend Device ID #"
+    r"|\bfound device:|[1-9][\d.]* ?[kMG]?(?:H|Sol)/s|Cards available: [1-9]|tokens per second"
 )
 _LOADER_FOUND = Pattern(
     r"\bfound opencl runtime library|opencl library .{0,60}found on your system|\bloaded OpenCL library"
@@ -29,13 +31,11 @@ _GPU = Pattern(
     r"(?:VGA compatible|3D|Display) controller"
     r"|\b(?:Radeon|GeForce|Tesla K|U?HD Graphics|Iris\b|RX ?\d{3}|GTX ?\d{3})"
 )
-_HYPOTHETICAL = (
-    r"(?i)\b(?:when(?:ever)?|if|where|unless|in case|with) (?:there (?:is|are) )?"
-    r"(?:no (?:\w+ )?(?:OpenCL|platform|device|GPU)|(?:the )?OpenCL (?:\w+ )?(?:is|are) (?:not|missing|unavailable))"
-)
-_SENTENCE = (
-    r"(?:After|When|Since|On|With|But|However|Also|So|It|This|That|Now|Then|Running|Trying|Hi|Hello),? "
-    r"(?:[\w'.-]+,? ){5}"
+_ONE_PLATFORM = Pattern(r"\b(?:no|any|find) (?:\w+ )?(?:AMD|ATI|NVIDIA|Intel|CPU)\b|\b0 (?:\w+ )?(?:dev|GPU)|[:=] *0$")
+"""A complaint about one maker, or a count of zero, leaves room for a device on another platform."""
+_DEVICE_LISTED = Pattern(
+    rf"{_DEVICE_IN_USE.source}|\b(?:found|has) [1-9]\d* (?:\w+ )?(?:device|GPU)|devices\s*[:=]?\s*[1-9]\d*$"
+    r"|\bdevice #?\d+ ?: +[A-Z]"
 )
 _MAKERS = (("nvidia", r"NVIDIA|GeForce|Tesla|GTX"), ("amd", r"AMD|Radeon|\bRX"), ("intel", r"Intel|HD Graphics|Iris"))
 
@@ -82,33 +82,25 @@ def _ran_after(hit: Hit, paste: ParsedPaste) -> bool:
 
 @check
 def nothing_ran(hit: Hit, paste: ParsedPaste) -> bool:
-    """Refuse a complaint about one platform when the program then found a device on another.
-
-    These complaints are plain English, so a person's sentence can match too: a report is kept as prose, and a
-    hypothetical one is refused.
-    """
-    line = paste.lines[hit.indexes[0]]
-    if re.search(_HYPOTHETICAL, line):
-        return _mark_harmless(hit, paste)
-    hit.prose = hit.prose or re.match(_SENTENCE, line) is not None
+    """Refuse a complaint about one platform or maker when the program found a device on another."""
+    if hit.status is None and not is_reported(hit, paste):
+        return False
+    if _ONE_PLATFORM.matches(paste.lines[hit.indexes[0]]) and paste.find(_DEVICE_LISTED):
+        return mark_harmless(hit, paste)
+    if any(status.index == hit.indexes[0] and status.code not in (-1, -1001) for status in paste.statuses):
+        hit.confidence = "low"  # The status on the line tells of another fault than the words do.
     if not _ran_after(hit, paste):
         return True
     hit.confidence = "low"
     # Beside a failed build it may be a separate failure, in a post that shows several.
-    return paste.build_failed or _mark_harmless(hit, paste)
-
-
-def _mark_harmless(hit: Hit, paste: ParsedPaste) -> bool:
-    """Refuse a hit, and keep its line from being reported as a failure of no known family."""
-    paste.harmless.add(hit.indexes[0])
-    return False
+    return paste.build_failed or mark_harmless(hit, paste)
 
 
 @check
 def no_driver_works(hit: Hit, paste: ParsedPaste) -> bool:
     """Drivers complain at start-up about GPUs that are not theirs. Ignore that when another driver has a GPU."""
     if _has_usable_gpu(paste) or _is_beignets_startup_message(hit, paste):
-        return _mark_harmless(hit, paste)
+        return mark_harmless(hit, paste)
     return nothing_ran(hit, paste)
 
 
@@ -122,7 +114,7 @@ def _is_beignets_startup_message(hit: Hit, paste: ParsedPaste) -> bool:
 @check
 def loader_stays_missing(hit: Hit, paste: ParsedPaste) -> bool:
     """Programs try several names for the library, and report each miss before the one that works."""
-    return _mark_harmless(hit, paste) if paste.find(_LOADER_FOUND) else nothing_ran(hit, paste)
+    return mark_harmless(hit, paste) if paste.find(_LOADER_FOUND) else nothing_ran(hit, paste)
 
 
 @enricher
@@ -130,6 +122,18 @@ def describe_loader(hit: Hit, paste: ParsedPaste) -> None:
     """Give the library one spelling, so that reports of the same missing file are grouped."""
     if library := hit.facts.get("library", "").rstrip("."):
         hit.facts["library"] = "OpenCL.dll" if library.lower() == "opencl.dll" else library
+
+
+@enricher
+def describe_abort(hit: Hit, paste: ParsedPaste) -> None:
+    """Intel's runtime names its source file after the abort, on the same line or the next."""
+    start = hit.indexes[0]
+    if "Abort was called" in paste.lines[start]:
+        for index, line in enumerate(paste.lines[start : start + 4], start):
+            if found := re.search(r"[\\/](\w+\.(?:cpp|h|inl))\b", line):
+                hit.facts["source_file"] = found[1]
+                hit.indexes.insert(1, index)
+                return
 
 
 @enricher

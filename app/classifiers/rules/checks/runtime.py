@@ -3,6 +3,7 @@
 import re
 
 from app.classifiers.parse.paste import ParsedPaste
+from app.classifiers.parse.status import STATUSES
 from app.classifiers.rules.checks.registry import check, enricher
 from app.classifiers.rules.hit import Hit
 
@@ -27,6 +28,19 @@ def is_first_failure(hit: Hit, paste: ParsedPaste) -> bool:
     return True
 
 
+@check
+def locate_in_kernel(hit: Hit, paste: ParsedPaste) -> bool:
+    """Add the `kernel` and the source `line`, which Oclgrind prints below each of its reports."""
+    start = hit.indexes[0] + 1
+    for index, line in enumerate(paste.lines[start : start + 9], start):
+        if found := re.match(r"\s*(?:Kernel: +(?P<kernel>\w+)|At line (?P<line>\d+) )", line):
+            name = found.lastgroup or ""
+            if name not in hit.facts:
+                hit.facts[name] = found[name]
+                hit.indexes.append(index)
+    return True
+
+
 @enricher
 def describe_launch(hit: Hit, paste: ParsedPaste) -> None:
     """Add the kernel, argument and size that the failing line names, and the device's limits from clinfo."""
@@ -39,6 +53,8 @@ def describe_launch(hit: Hit, paste: ParsedPaste) -> None:
         found["argument"] = _first(_ARGUMENT, line)
     elif hit.family == "allocation-failure" and (size := _first(_SIZE, line)):
         found["size"] = _in_units(int(size))
+    elif hit.family == "invalid-api-call" and hit.status:
+        found["meaning"] = STATUSES[hit.status.code].meaning
     hit.facts = {name: value for name, value in found.items() if value} | _limits(hit, paste) | hit.facts
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from app.classifiers.parse.markers import distance
 from app.classifiers.parse.paste import ParsedPaste
-from app.classifiers.parse.status import BUILD_FAILURES
+from app.classifiers.parse.status import BUILD_FAILURES, StatusLine
 from app.classifiers.rules.checks.names import is_drivers_symbol, plain_name
 from app.classifiers.rules.checks.registry import check, detector, enricher
 from app.classifiers.rules.hit import Hit, status_hit
@@ -127,19 +127,31 @@ def sign_the_crash(hit: Hit, paste: ParsedPaste) -> None:
         hit.facts["signature"] = signature
 
 
+def _is_from_build(status: StatusLine) -> bool:
+    """Drivers also give these statuses for a build that failed, and they say no more than -11 does."""
+    vague = status.code in (-2, -5, -9999) and re.search("Build|Compile|Link", status.call or "") is not None
+    return vague or status.code in BUILD_FAILURES
+
+
+def _explains_build(status: StatusLine, paste: ParsedPaste) -> bool:
+    """Whether a status is the build's own, such as -43, and not that of a call after it."""
+    away = distance(paste.markers.build_failed, status.index)
+    return away == 0 or (away == 1 and "Program" in (status.call or "Program"))
+
+
 @detector
 def failed_without_a_reason(paste: ParsedPaste) -> Iterator[Hit]:
     """A build failed and no compiler says why. `log` says whether it was not printed, empty or only warnings."""
     if not paste.build_failed or paste.kernel_errors or paste.log_lines:
         return
-    statuses = [status for status in paste.statuses if status.code in BUILD_FAILURES]
+    statuses = [status for status in paste.statuses if _is_from_build(status)]
     if statuses:
         hit = min((status_hit("build-log-missing", status, paste) for status in statuses), key=lambda hit: hit.prose)
-    elif paste.markers.build_failed and not any(
-        distance(paste.markers.build_failed, s.index) <= 1 for s in paste.statuses
-    ):
+    elif paste.markers.build_failed and not any(_explains_build(status, paste) for status in paste.statuses):
         hit = Hit("build-log-missing", paste.markers.build_failed[:1])
-        if not re.search(r"(?i)opencl|\bcl[A-Z_ ]|\bocl\b", paste.lines[hit.indexes[0]]):
+        if not re.search(
+            r"(?i)opencl|\bcl[A-Z_ 2]|\bocl\b|\.cl\b|program executable|the program", paste.lines[hit.indexes[0]]
+        ):
             hit.confidence = "low"
     else:
         return
