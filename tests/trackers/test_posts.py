@@ -205,3 +205,13 @@ def test_a_download_that_hangs_is_given_up(own_github, monkeypatch):
 )
 def test_which_addresses_count_as_githubs_own(url, own):
     assert hosts.serves_files("https://github.com", httpx.URL(url)) is own
+
+
+@pytest.mark.parametrize("form", ["```\n{}\n```", "It does not build:\n\n{}\n\nWhy?"])
+@pytest.mark.parametrize("beside", ["", "\nNumber of platforms  1\n  Platform Name  Clover"])
+def test_a_kernel_is_told_from_what_stands_beside_it(form, beside):
+    source = f"// a.cl:3:1: error: only a comment\nconst int n = 1;\n{KERNEL}\nstruct s {{ int x; }};"
+    found = paste(form.format(source + beside))
+    assert found.kernel == source
+    assert beside in found.text
+    assert "only a comment" not in found.text

@@ -27,6 +27,8 @@ _NOT_SOURCE = re.compile(
 )
 _MESSAGE = re.compile(r"(?i)\d\)?: ?(?:fatal )?(?:error|warning|note)\b")
 _CARET = re.compile(r"[\d |~]*\^[~ ]*$")
+_PROSE = re.compile(r"^[A-Z][a-z]*\b.{0,80} |^[#*>=-]|[:.?!]$")
+_MAX_DOUBTFUL = 2
 _CODE = re.compile(r"#(?:pragma|define|include|if)|[;{]$")
 
 
@@ -76,17 +78,26 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 def _edge(lines: list[str], code: list[str], indexes: Iterable[int], direction: int, *, default: int) -> int:
-    """The furthest line of source in one direction. Within brackets, anything but a log's line is source."""
-    edge, depth = default, 0
+    """The furthest line of source in one direction.
+
+    Within brackets, anything but a log's line is source. Outside them, a few doubtful lines are source only if more
+    follows, since the mistake that keeps the kernel from building may be in them.
+    """
+    edge, depth, doubtful = default, 0, 0
     for index in indexes:
         line = code[index]
         directive = bool(_DIRECTIVE.match(line)) or (index > 0 and code[index - 1].endswith("\\"))
         if line and not directive:
-            if _NOT_SOURCE.search(line) or (depth <= 0 and not _may_stand_outside_brackets(code, index)):
+            if _NOT_SOURCE.search(line):
                 break
+            if depth <= 0 and not _may_stand_outside_brackets(code, index):
+                doubtful += 1
+                if doubtful > _MAX_DOUBTFUL or _PROSE.search(line):
+                    break
+                continue
             depth += direction * (sum(map(line.count, "{(")) - sum(map(line.count, "})")))
         if lines[index].strip() and (depth <= 0 or directive or line.endswith((";", "{", "}"))):
-            edge = index
+            edge, doubtful = index, 0
     return edge
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.classifiers import MAX_KERNEL_BYTES
+from app.classifiers.text.kernel_source import split_kernel
 from app.trackers.model import MARKER, SIGNATURE, Post, Thread, Tracker
 from app.trackers.posts.attachments import fetch_attachments
 from app.trackers.posts.fences import Piece, pieces
@@ -16,7 +17,6 @@ from app.trackers.posts.fences import Piece, pieces
 _MAX_POSTS_BYTES = 2 << 20
 _MAX_QUOTES = 10
 _QUOTE = re.compile(r"(?:^ {0,3}>.*\n?)+", re.MULTILINE)
-_KERNEL = re.compile(r"\b(?:__)?kernel\s+(?:__attribute__[^\n]{0,200}\s+)?void\s+\w+\s*\([^;{]{0,2000}\{")
 _COMPILER_OUTPUT = re.compile(r"^[^\n;]{0,300}\d[:)]:? (?:fatal )?(?:error|warning)\b|^(?:error|warning): ", re.M)
 _HOST_CODE = re.compile(r"\bclCreate\w+\(|\bcl::\w|^\s*(?:import|from) \w|\bint main\s*\(|^(?:@@|diff) ", re.M)
 _HEADING = re.compile(r"^#{1,6} +(.*)$", re.MULTILINE)
@@ -79,11 +79,11 @@ def read_paste(thread: Thread, tracker: Tracker | None, *, will_retry: bool = Fa
     words = "\n".join([thread.title, *(piece.text for piece in parts if not piece.fenced)])
     files, unread = fetch_attachments(tracker, thread.ref, words, will_retry=will_retry) if tracker else ([], [])
     parts += [Piece(text, fenced=True) for text in files]
-    kernel = next((source for source in reversed(list(_sources(parts))) if _is_kernel(source)), None)
-    request = _is_request(thread.title, "\n".join(piece.text for piece in opening if not piece.fenced))
-    told = [piece for piece in opening if piece.fenced or not request] + parts[len(opening) :]
     # The kernel stays out of the text: what its comments and strings say is not something that happened.
-    texts = [piece.text for piece in told if piece.text.strip() and not (piece.fenced and piece.text == kernel)]
+    kernel, parts = _without_kernel(parts)
+    request = _is_request(thread.title, "\n".join(piece.text for piece in opening if not piece.fenced))
+    told = [piece for place, piece in enumerate(parts) if piece.fenced or not request or place >= len(opening)]
+    texts = [piece.text for piece in told if piece.text.strip()]
     return Paste(
         text="\n\n".join(texts if request else [*texts, thread.title]),
         kernel=kernel,
@@ -140,16 +140,16 @@ def _fields(parts: list[Piece]) -> Iterator[tuple[str, str]]:
                 yield label, value.strip()
 
 
-def _sources(parts: list[Piece]) -> Iterator[str]:
-    """Where a kernel may be, the likeliest last."""
-    yield from (value for label, value in _fields(parts) if "kernel" in label.lower())
-    yield from (piece.text for piece in parts if piece.fenced)
-
-
-def _is_kernel(source: str) -> bool:
-    if len(source.encode(errors="replace")) > MAX_KERNEL_BYTES or not _KERNEL.search(source):
-        return False
-    return not _COMPILER_OUTPUT.search(source) and not _HOST_CODE.search(source)
+def _without_kernel(parts: list[Piece]) -> tuple[str | None, list[Piece]]:
+    """The latest kernel, and the pieces without it. One in a block is preferred to one among prose."""
+    for place, piece in sorted(enumerate(parts), key=lambda item: (item[1].fenced, item[0]), reverse=True):
+        found = split_kernel(piece.text)
+        if found is None or len(found.kernel.encode(errors="replace")) > MAX_KERNEL_BYTES:
+            continue
+        # A block of a log or of a host program may show a kernel, but is not one.
+        if not (piece.fenced and (_COMPILER_OUTPUT.search(found.rest) or _HOST_CODE.search(piece.text))):
+            return found.kernel.rstrip("\r\n"), [*parts[:place], Piece(found.rest, piece.fenced), *parts[place + 1 :]]
+    return None, parts
 
 
 def _options(parts: list[Piece]) -> str | None:

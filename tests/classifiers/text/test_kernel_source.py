@@ -25,6 +25,7 @@ KERNELS = {
     "has an attribute": "__kernel __attribute__((reqd_work_group_size(8, 1, 1)))\nvoid k(int a) {\n}\n",
     "has its qualifier second": "void kernel k(global int *a) {\n  a[0] = 1;\n}\n",
     "lacks a semicolon": "kernel void k(global int *a) {\n  int b = a[0]\n  a[1] = b;\n}\n",
+    "has a broken declaration": f"#define N 4\nreal_t gain = 2\n{BODY}INLINE\nreal_t f();\n",
     "lacks a brace": "kernel void k(global int *a) {\n  if (a[0]) {\n    a[1] = 1;\n}\n",
     "has Windows line ends": BODY.replace("\n", "\r\n"),
 }
