@@ -82,7 +82,7 @@ def open_session(ctx: Context, token_secret: str) -> str:
     if token is None:
         raise Unauthenticated(_REFUSED)
     secret = secrets.token_urlsafe(32)
-    with ctx.database.write() as connection:
+    with ctx.database.write(use_reserve=True) as connection:
         tokens.add_session(connection, digest(secret), token.id, now() + timedelta(days=ctx.settings.session_days))
     return secret
 
@@ -96,7 +96,7 @@ def session_caller(ctx: Context, secret: str, client: str | None = None) -> Call
 
 def close_session(ctx: Context, secret: str) -> None:
     """Sign a browser out."""
-    with ctx.database.write() as connection:
+    with ctx.database.write(use_reserve=True) as connection:
         tokens.drop_session(connection, digest(secret))
 
 

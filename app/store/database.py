@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from sqlalchemy import Connection, Engine, Table, exc
 from sqlalchemy.dialects import postgresql, sqlite
@@ -10,6 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from app.store import migrate
 from app.store.engines import make_engine
 from app.store.errors import Unavailable, UnusableDatabase
+from app.store.reserve import Reserve
 
 _LOCKED = "The database is locked by other work. Try again in a moment."
 _FULL = "The database cannot write: its disk is full or failing. Nothing was stored."
@@ -44,6 +46,7 @@ class Database:
         self.engine = engine
         self.dialect = engine.dialect.name
         self._timeout = timeout
+        self._reserve = Reserve(Path(self.location)) if self.dialect == "sqlite" else None
         # Threads queue here, since SQLite's own waiting polls with growing sleeps.
         self._write_lock = threading.Lock()
 
@@ -90,8 +93,11 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that holds the write lock from its start and commits unless its body raises. Never nest it."""
+    def write(self, *, use_reserve: bool = False) -> Iterator[Connection]:
+        """A transaction that holds the write lock from its start and commits unless its body raises. Never nest it.
+
+        With `use_reserve`, it works on a full disk too. That is for deleting, and for signing in to delete.
+        """
         callbacks: list[Callable[[], object]] = []
         if not self._write_lock.acquire(timeout=self._timeout):
             raise Unavailable(_LOCKED)
@@ -99,7 +105,11 @@ class Database:
             with self.read() as connection:
                 connection.info["after_commit"] = callbacks
                 connection.exec_driver_sql(_BEGIN_WRITE[self.dialect])
+                if self._reserve and use_reserve:
+                    self._reserve.release_if_needed()
                 yield connection
+                if self._reserve and not use_reserve and not self._reserve.keep(connection):
+                    raise Unavailable(_FULL)
                 connection.commit()
         finally:
             self._write_lock.release()
@@ -114,7 +124,7 @@ class Database:
         if self.dialect != "sqlite":
             return
         with suppress(Unavailable):
-            with self.write() as connection:
+            with self.write(use_reserve=True) as connection:
                 for index in ("issue_search", "issue_search_lines"):
                     connection.exec_driver_sql(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
             with self.read() as connection:
@@ -123,6 +133,8 @@ class Database:
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
                 finally:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout = {round(self._timeout * 1000)}")
+            with self.write():
+                pass  # Sets aside again what the deletion took from the reserve.
 
     def ping(self) -> None:
         """Raise `Unavailable` unless the database answers."""

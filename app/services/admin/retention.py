@@ -27,7 +27,7 @@ def sweep(ctx: Context, stop: threading.Event | None = None) -> int:
     limit = now() - timedelta(days=min(ctx.settings.retention_days, _LONGEST_DAYS))
     deleted = 0
     while True:
-        with ctx.database.write() as connection:
+        with ctx.database.write(use_reserve=True) as connection:
             expired = reports.unchanged_since(connection, limit, _BATCH)
             for report in expired:
                 grouping.remove(ctx, connection, report)

@@ -63,7 +63,9 @@ def duplicates(
 def delete_report(ctx: Context, caller: Caller, report_id: str) -> None:
     """Delete a report for good."""
     require_reader(ctx, caller)
-    with ctx.database.write() as connection:
+    with ctx.database.read() as connection:
+        find_editable_report(connection, caller, report_id)  # Only someone who may delete gets to use the reserve.
+    with ctx.database.write(use_reserve=True) as connection:
         grouping.remove(ctx, connection, find_editable_report(connection, caller, report_id))
 
 
