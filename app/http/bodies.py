@@ -1,21 +1,23 @@
 """Reads request bodies so that none, however long, slow or compressed, can take the server's memory."""
 
 import asyncio
+import gzip
 import io
 import zlib
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 
 from app.http.problems import Problem
 from app.http.request_state import state_of
+from app.services.reports import isolate
 
 MIB = 1024 * 1024
 LARGE = MIB
 """Bodies larger than this, or with a gzip file in them, are limited by a semaphore."""
 READ_SECONDS = 300.0
 SILENCE_SECONDS = 30.0
-_PIECE = 256 * 1024
 _GZIP_FILE = b"\x1f\x8b\x08"
 
 
@@ -25,21 +27,24 @@ async def read_body(request: Request, limit: int, *, advice: str = "") -> bytes:
     announced = request.headers.get("content-length", "")
     if announced.isdecimal() and int(announced) > limit:
         raise Problem(413, too_large)
-    unzipper, body = _unzipper(request), io.BytesIO()
-    sent, tail = 0, b""
+    zipped, slot, received = _is_zipped(request), state_of(request).body_slot, io.BytesIO()
     async for chunk in _chunks(request):
-        sent += len(chunk)
-        for piece in unzipper.feed(chunk) if unzipper else (chunk,):
-            size = body.tell() + len(piece)
-            if max(sent, size) > limit:
-                raise Problem(413, too_large)
-            if size > LARGE or _GZIP_FILE in tail + piece:
-                await state_of(request).acquire_body_slot()
-            tail = (tail + piece[-2:])[-2:]
-            body.write(piece)
-    if unzipper and sent:
-        unzipper.finish()
-    return body.getvalue()
+        received.write(chunk)
+        if received.tell() > limit:
+            raise Problem(413, too_large)
+        if received.tell() > LARGE:
+            await slot.acquire()
+    body = received.getvalue()
+    # A small body takes its slot only once it is whole, so that a sender who stalls holds none.
+    if _GZIP_FILE in body:
+        await slot.acquire()
+    elif len(body) > isolate.LARGE:
+        await slot.wait_for_own_turn()
+    if zipped:
+        body = await run_in_threadpool(_unzip, body, limit + 1)
+    if len(body) > limit:
+        raise Problem(413, too_large)
+    return body
 
 
 async def _chunks(request: Request) -> AsyncIterator[bytes]:
@@ -58,32 +63,17 @@ async def _chunks(request: Request) -> AsyncIterator[bytes]:
             return
 
 
-class _Unzipper:
-    """Inflates gzip in small pieces, so that a bomb is seen before it has gone off."""
-
-    def __init__(self) -> None:
-        self._zlib = zlib.decompressobj(zlib.MAX_WBITS | 16)
-
-    def feed(self, data: bytes) -> Iterator[bytes]:
-        while data:
-            if self._zlib.eof:  # `cat a.gz b.gz` is valid gzip.
-                self._zlib = zlib.decompressobj(zlib.MAX_WBITS | 16)
-            try:
-                piece = self._zlib.decompress(data, _PIECE)
-            except zlib.error:
-                raise Problem(400, "The body is marked `Content-Encoding: gzip` but is not valid gzip.") from None
-            data = self._zlib.unused_data if self._zlib.eof else self._zlib.unconsumed_tail
-            yield piece
-
-    def finish(self) -> None:
-        if not self._zlib.eof:
-            raise Problem(400, "The gzip body is cut short.")
-
-
-def _unzipper(request: Request) -> _Unzipper | None:
+def _is_zipped(request: Request) -> bool:
     encoding = request.headers.get("content-encoding", "").strip().lower()
-    if encoding in ("gzip", "x-gzip"):
-        return _Unzipper()
-    if encoding in ("", "identity"):
-        return None
-    raise Problem(415, "Only gzip is understood as a Content-Encoding.", headers={"Accept-Encoding": "gzip"})
+    if encoding not in ("gzip", "x-gzip", "", "identity"):
+        raise Problem(415, "Only gzip is understood as a Content-Encoding.", headers={"Accept-Encoding": "gzip"})
+    return encoding.endswith("gzip")
+
+
+def _unzip(body: bytes, most: int) -> bytes:
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(body)).read(most)
+    except EOFError:
+        raise Problem(400, "The gzip body is cut short.") from None
+    except (OSError, zlib.error):
+        raise Problem(400, "The body is marked `Content-Encoding: gzip` but is not valid gzip.") from None

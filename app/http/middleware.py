@@ -1,16 +1,18 @@
 """The middleware that every request passes: who is asking, whether they may, and what happens when a route fails."""
 
-import asyncio
 import math
 import traceback
+from dataclasses import replace
+from functools import partial
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.http import csrf, replies, sessions
+from app.http.body_slots import BodySlot, BodySlots
 from app.http.problems import Problem
-from app.http.ratelimit import RateLimiter, client_key
+from app.http.ratelimit import RateLimiter, StorageBudget, client_key
 from app.http.request_state import SCOPE_KEY, RequestState, is_secure
 from app.http.settings import HttpSettings
 from app.services import access, tokens
@@ -20,7 +22,6 @@ from app.services.errors import Unauthenticated
 UNGUARDED = ("/healthz", "/readyz", "/static/", "/webhooks/")
 """Open to all, at any rate. A webhook proves itself by its signature, and a tracker never sends a refused one again."""
 SIGN_IN_AND_OUT = ("/login", "/logout")
-LARGE_BODIES = 4
 READ_COST = 0.1
 
 
@@ -30,15 +31,18 @@ class RequestMiddleware:
     def __init__(self, app: ASGIApp, ctx: Context) -> None:
         self.app = app
         self._ctx = ctx
-        self._body_slots = asyncio.Semaphore(LARGE_BODIES)
-        rate = ctx.configured(HttpSettings).rate()
-        self._limiter = RateLimiter(rate) if rate else None
+        self._body_slots = BodySlots()
+        settings = ctx.configured(HttpSettings)
+        self._limiter = RateLimiter(rate) if (rate := settings.rate()) else None
+        self._budget = StorageBudget(settings.daily_mib) if rate and settings.daily_mib else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         client = client_key(scope["client"][0]) if scope.get("client") else None
-        state = scope[SCOPE_KEY] = RequestState(self._ctx, access.Caller(client=client), self._body_slots)
+        state = scope[SCOPE_KEY] = RequestState(
+            self._ctx, access.Caller(client=client), BodySlot(self._body_slots, client)
+        )
         request = Request(scope, receive)
         started = False
 
@@ -60,7 +64,7 @@ class RequestMiddleware:
             _drop_locals(error)
             await reply(scope, receive, protected_send)
         finally:
-            state.release()
+            state.body_slot.release()
         return None
 
     async def _admit(self, request: Request, state: RequestState) -> None:
@@ -79,6 +83,8 @@ class RequestMiddleware:
             await sessions.resume(request)
         if not state.caller.signed_in:
             self._charge(state, 1 if writes else READ_COST)
+            if writes and self._budget:
+                state.caller = replace(state.caller, spend=partial(self._budget.spend, state.caller.client or ""))
             if request.scope["path"] not in SIGN_IN_AND_OUT:
                 access.require_reader(self._ctx, state.caller)
 

@@ -1,11 +1,14 @@
 """A token bucket for each client address, kept in this process's memory."""
 
 import ipaddress
+import math
+import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
 from functools import lru_cache
 
+from app.http.problems import Problem
 from app.http.settings import Rate
 
 MAX_CLIENTS = 50_000
@@ -22,7 +25,7 @@ def client_key(address: str) -> str:
 
 
 class RateLimiter:
-    """Allows a burst of the whole rate, then refills evenly. For the event loop's thread only."""
+    """Allows a burst of the whole rate, then refills evenly. For one thread at a time."""
 
     def __init__(self, rate: Rate, clock: Callable[[], float] = time.monotonic) -> None:
         self._capacity = rate.requests
@@ -40,3 +43,20 @@ class RateLimiter:
         if len(self._buckets) > MAX_CLIENTS:
             self._buckets.popitem(last=False)
         return 0.0 if affordable else (cost - left) / self._refill
+
+
+class StorageBudget:
+    """The bytes that each client may store, counted unpacked. Services spend it from their threads."""
+
+    def __init__(self, daily_mib: int) -> None:
+        self._daily_mib = daily_mib
+        self._limiter = RateLimiter(Rate(daily_mib << 20, 86400))
+        self._lock = threading.Lock()
+
+    def spend(self, client: str, size: int) -> None:
+        """Count `size` bytes, or refuse them."""
+        with self._lock:
+            wait = math.ceil(self._limiter.take(client, size))
+        if wait:
+            detail = f"One address may store {self._daily_mib} MiB a day. Send a shorter part, or use a token."
+            raise Problem(429, detail, headers={"Retry-After": str(wait)})

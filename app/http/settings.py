@@ -27,6 +27,8 @@ class HttpSettings:
     It may read ten times as often."""
     trusted_proxies: tuple[str, ...] = ()
     """Addresses or networks of the reverse proxies whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed."""
+    daily_mib: int = 50
+    """How many MiB of reports one address may store a day without a token. 0, or no rate limit, lifts the limit."""
 
     def __post_init__(self) -> None:
         self.rate()

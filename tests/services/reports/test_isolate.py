@@ -69,6 +69,13 @@ def test_the_queue_is_bounded(make_ctx, tmp_path):
         assert first.result() == "done"
 
 
+def test_one_address_cannot_fill_the_queue(make_ctx):
+    slots = isolate._Slots(make_ctx(large_paste_workers=9))
+    for _ in range(2):  # The places are given back.
+        with slots.held("one"), slots.held("one"), slots.held("other"), pytest.raises(Unavailable, match="Too many"):
+            slots.held("one").__enter__()
+
+
 def test_a_child_ends_with_its_parent():
     work = "import sys, time; print('working', file=sys.stderr, flush=True); time.sleep(600)"
     code = f"from app.services.reports import isolate; isolate._in_child(exec, ({work!r},))"
