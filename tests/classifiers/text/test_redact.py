@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.classifiers.text.redact import holds_secret, redact
+from app.classifiers.text.redact import holds_secret, redact, redact_url
 
 # Made-up credentials, assembled here so that secret scanners don't flag this file.
 GITHUB = "ghp_" + "aB3dE6gH9" * 4
@@ -72,8 +72,62 @@ HIDDEN = [
     (PEM, "-----BEGIN RSA PRIVATE KEY-----\n[redacted]\n[redacted]\n-----END RSA PRIVATE KEY-----"),
     (f"-----BEGIN PRIVATE KEY-----\n{KEY_LINE}\nerror: x", "-----BEGIN PRIVATE KEY-----\n[redacted]\nerror: x"),
     ("İİİ password=hunter2", "İİİ password=[redacted]"),
+    (r"C:\Users\Ana Cruz>clinfo", r"C:\Users\user>clinfo"),
+    (r"USERPROFILE=C:\Users\Ana de la Cruz", r"USERPROFILE=C:\Users\user"),
+    (r"USERPROFILE=D:\Profiles\acruz", r"USERPROFILE=D:\Profiles\user"),
+    (r'cd "C:\Users\Ana Cruz" failed', r'cd "C:\Users\user" failed'),
+    (r"C:\Users\ana is not writable", r"C:\Users\user is not writable"),
+    ("USER=ana LOGNAME=ana SUDO_USER=bea", "USER=user LOGNAME=user SUDO_USER=user"),
+    ("USERNAME=Ana Cruz\nCOMPUTERNAME=ANA-PC", "USERNAME=user\nCOMPUTERNAME=host"),
+    ("{'USER': 'ana', 'HOSTNAME': 'n7'}", "{'USER': 'user', 'HOSTNAME': 'host'}"),
+    ("HOME=/nfs/phys/ana", "HOME=/nfs/phys/user"),
+    (
+        "uid=1000(al) gid=1000(al) groups=1000(al),44(video)",
+        "uid=1000(user) gid=1000(user) groups=1000(user),44(video)",
+    ),
+    ("/home/users/ana/a.cl /home/staff/bea", "/home/users/user/a.cl /home/staff/user"),
+    ("\nAnas-MacBook:my dir ana$ make", "\nhost:my dir user$ make"),
+    ("ana is member of video group", "user is member of video group"),
+    ('ana is not member of "render" group', 'user is not member of "render" group'),
+    ("/tmp/pyopencl-compiler-cache-v2-uidana-py3.6.9/x", "/tmp/pyopencl-compiler-cache-v2-uiduser-py3.6.9/x"),
+    ("cache-v2-uidana", "cache-v2-uiduser"),
+    ("Linux anabox 6.1.0-13-amd64 #1 SMP", "Linux host 6.1.0-13-amd64 #1 SMP"),
+    ("Mar  3 10:02:11 anabox kernel: amdgpu: reset", "Mar  3 10:02:11 host kernel: amdgpu: reset"),
+    ("Mar  3 10:02:11 anabox boinc[811]: no GPU", "Mar  3 10:02:11 host boinc[811]: no GPU"),
+    ("EthDcrMiner64 -ewal ana.rig -epsw s3cret", "EthDcrMiner64 -ewal [redacted] -epsw [redacted]"),
+    ("ethminer -G -O ana.rig1:s3cret", "ethminer -G -O [redacted]"),
+    ("m -o eu.x.org:3333 -u ana -k -p s3cret", "m -o eu.x.org:3333 -u [redacted] -k -p [redacted]"),
+    ("m -p s3cret -u ana", "m -p [redacted] -u [redacted]"),
+    ("FAHClient --passkey=0f3a --gpu", "FAHClient --passkey=[redacted] --gpu"),
+    ("<passkey v='0f3a9c'/>", "<passkey v='[redacted]'/>"),
+    ("password=$ecr3t pwd=*x1! passwd=(ab", "password=[redacted] pwd=[redacted] passwd=[redacted]"),
+    (
+        "<token>abc</token><db_password> a b </db_password>",
+        "<token>[redacted]</token><db_password> [redacted] </db_password>",
+    ),
+    ("curl -u ana:s3cret --user bea:x1 https://x.org", "curl -u [redacted] --user [redacted] https://x.org"),
+    ("Candidates.#1....: summer19 -> winter 20\n", "Candidates.#1....: [redacted]\n"),
+    ("java -Ddb.password=hunter -DPASSWORD=hunter2", "java -Ddb.password=[redacted] -DPASSWORD=[redacted]"),
+    ("  Server=db;Uid=sa;Pwd=hunter;", "  Server=db;Uid=sa;Pwd=[redacted]"),
+    ('    char *password = "hunter2";', '    char *password = "[redacted]";'),
+    ("connected to 8.8.4.4, then 5.9.12.3:3333", "connected to [redacted], then [redacted]:3333"),
+    ("seen 93.184.216.34 and (12.201.7.130).", "seen [redacted] and ([redacted])."),
+    ("inet6 2a01:4f8:c17:b8f::2/64 [2606:4700::1111]:443", "inet6 [redacted]/64 [[redacted]]:443"),
 ]
 KEPT = [
+    "-DNUM_PASS=2 -D MAX_PASSWORD=32 -DSECRET=0x1F -D TOKEN=uint16 -DPASS=first -DUSER=fast -D PWD=(N*4)",
+    "-DPASSWORD=SHA256_BLOCK_WORDS -D API_KEY=KEY_A -DLAST_PASS=1.5f",
+    "for (int pass=0; pass<2; pass++) {",
+    "   12 |   uint n=1, password=length, secret=seed+1;",
+    "\n    state.secret=other;",
+    "\n\tx = ok ? password : fallback2;",
+    "\nsecret=mix2;\n       ^\n",
+    "password=$DB_PASSWORD token=${TOKEN} password=**** password=<password> <token></token>",
+    "docker run -u 1000:1000 -p 8080:80 x; wget -O C:\\x; gcc -O2 -o a:b; link -OUT:a.exe; python -u run.py; -print-pass all",
+    "uid=0(root) gid=0(root) USER=root JAVA_HOME=/usr/lib/jvm",
+    "Driver Version 22.19.162.4, 31.0.101.4502, 1.2.0.25, v45.3.2.1, libx.so.45.1.2.3, pkg-91.2.3.4, 4.6.0.1-2",
+    "runtime 118.2.70.99 /opt/tool/45.2.1.7/bin 18.1.0.0920 from 5.2.0.1 to 5.2.1.3 120.0.48.1",
+    "host 192.168.1.7:80 127.0.0.1:8080 10.1.2.3 172.17.0.2 mask 255.255.255.0 fe80::1 2000:00:02.0 a.cl:2048:12:",
     "undefined reference to `clCreateCommandQueueWithProperties@OPENCL_2.0'",
     "memcpy@@GLIBC_2.14 clFinish@plt _clGetPlatformIDs@12 ?run@Queue@cl@@QEAAXXZ",
     "i8 addrspace(2)* ()* @llvm.amdgcn.dispatch.ptr, call void@llvm.trap",
@@ -109,6 +163,57 @@ def test_private_text_is_hidden_once_and_for_all(text, expected):
 @pytest.mark.parametrize("text", KEPT)
 def test_look_alikes_survive(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("drwx 2 ana ana /scratch/ana_runs\n/home/ana/x", "drwx 2 user user /scratch/user_runs\n/home/user/x"),
+        ("ana@rig7:~$ x\nRIG7 (rig7.lan): Ana's banana", "user@host:~$ x\nhost (host.lan): user's banana"),
+        ("C:\\Users\\Ana Cruz\\x by Ana Cruz, or Cruz", "C:\\Users\\user\\x by user, or user"),
+        ("USER=józef İ \x1b[1mJózef\x1b[0m", "USER=user İ \x1b[1muser\x1b[0m"),
+        ("max@titan:~$ x\nmax size of GTX TITAN", "user@host:~$ x\nmax size of GTX TITAN"),
+        ("/home/llama.cpp/x\nllama.cpp: loading", "/home/user/x\nllama.cpp: loading"),
+        ("/home/boinc/x: boinc failed", "/home/user/x: boinc failed"),
+        (
+            "/home/tom/a.cl:1:9: error: no 'tom' here\n  int tom = tom_x;\n-Dtom=1",
+            "/home/user/a.cl:1:9: error: no 'tom' here\n  int tom = tom_x;\n-Dtom=1",
+        ),
+    ],
+)
+def test_a_name_learnt_in_one_place_goes_everywhere_but_from_ordinary_words_and_code(text, expected):
+    assert redact(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        (f"https://ana:x@CI.example.com/{GITHUB}/log", "https://ci.example.com/[redacted]/log"),
+        ("https://x.org/u/ana@mail.com/7?to=ana%40mail.com", "https://x.org/u/user@example.org/7?to=[redacted]"),
+        (
+            "https://x.org/a?token=abc&sig=k&n=2#key=z",
+            "https://x.org/a?token=[redacted]&sig=[redacted]&n=2#key=[redacted]",
+        ),
+        ("https://github.com/home/Users/issues/7?q=a%20b#note_3", None),
+        ("https://x.org/pkg@1.2.3/a?monkey=1", None),
+    ],
+)
+def test_an_address_loses_its_credentials_and_stays_a_link(url, expected):
+    assert redact_url(url) == (expected or url)
+    assert redact_url(expected or url) == (expected or url)
+
+
+@pytest.mark.parametrize(
+    ("options", "secret"),
+    [
+        ("-DNUM_PASS=2 -D MAX_PASSWORD=32 -I/home/ana/inc", False),
+        ("-DPASSWORD=hunter2", True),
+        ("-D API_KEY=q8Zr2LmX0vTk7Wd4", True),
+        (f"-DX={GITHUB}", True),
+    ],
+)
+def test_options_hold_a_secret_only_if_it_is_real(options, secret):
+    assert holds_secret(options) is secret
 
 
 def test_a_json_string_stays_valid_json():
