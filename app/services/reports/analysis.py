@@ -31,15 +31,16 @@ def analyse(given: Contents, families_dir: Path | None, added_text: str = "", re
         text, of_paste = reading.text, reading.diagnosis
     else:
         of_paste = Diagnosis("no-failure")
-        of_paste.environment.options = options
+        of_paste.environment.options = classifiers.redact(options) if options else None
     of_build = None
     if given.build_log:
         built = classifiers.diagnose_build(given.build_log, options=options, kernel=kernel, catalog=catalog)
         of_build = decided_by_build(of_paste, built)
+    compiled = (kernel, options, *(given.headers or {}).values())
     return Analysis(
         replace(given, text=text, build_log=given.build_log if of_build else None),
         of_build or of_paste,
-        any(classifiers.holds_secret(source) for source in (kernel, *(given.headers or {}).values()) if source),
+        any(classifiers.holds_secret(source) for source in compiled if source),
         prepare(of_paste, text=text, kernel=kernel, options=options, headers=given.headers) if reproduce else None,
     )
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from app.classifiers import MAX_TEXT_BYTES, InputError, check_text, redact
 from app.classifiers.text.printable import printable
+from app.classifiers.text.redact import redact_url
 from app.parts import Parts
 from app.services.errors import Invalid, TooLarge
 from app.store.types import storable
@@ -94,9 +95,8 @@ def headers(files: Mapping[str, str] | None) -> dict[str, str] | None:
 
 
 def options(text: str | None) -> str | None:
-    """Build options, redacted. Their spacing may be the bug, so it stays."""
-    text = _limited(text, MAX_OPTIONS, "options").lstrip("\ufeff").strip()
-    return redact(text) if text else None
+    """Build options. They are compiled, so they are kept as given, as a kernel is."""
+    return _limited(text, MAX_OPTIONS, "options").lstrip("\ufeff").strip() or None
 
 
 def patterns(given: Patterns | None) -> dict[str, Any] | None:
@@ -121,7 +121,7 @@ def prose(text: str | None, field: str) -> str | None:
 
 
 def url(text: str | None, field: str = "url") -> str | None:
-    """A web address that is safe to link, without any password or token in it."""
+    """A web address that is safe to link, without any password, token or e-mail address in it."""
     text = (text or "").strip()
     if not text:
         return None
@@ -134,8 +134,7 @@ def url(text: str | None, field: str = "url") -> str | None:
         usable = False
     if not usable:
         raise Invalid("The URL must be a whole http:// or https:// address, without spaces.", field)
-    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2].lower(), query="", fragment="").geturl()
-    return bare + "".join(redact(mark + rest) for mark, rest in (("?", parts.query), ("#", parts.fragment)) if rest)
+    return redact_url(text)
 
 
 def required_url(text: str | None) -> str:

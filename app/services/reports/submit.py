@@ -21,7 +21,7 @@ from app.store import reports
 from app.store.records import IssueRecord, ReportRecord
 from app.store.types import now
 
-MADE_PRIVATE = "The kernel or a header seems to hold a password or a key, so this report is private."
+MADE_PRIVATE = "The kernel, a header or the options seem to hold a password or a key, so this report is private."
 _MAX_KEY = 255
 
 

@@ -129,9 +129,7 @@ def test_odd_characters_are_stored_safely(any_ctx):
 def test_secrets_are_redacted_before_they_are_stored(any_ctx):
     token = "ghp_" + "a1B2" * 9
     url = f"https://me:hunter2@example.org/1?token={token}"
-    sent = send(
-        any_ctx, f"{collision()}token {token}\n", title=token, options=f"-I /home/zaphod/x -DT={token}", url=url
-    )
+    sent = send(any_ctx, f"{collision()}token {token}\n-I /home/zaphod/x -DT={token}\n", title=token, url=url)
     stored = everything(any_ctx)
     assert [word for word in (token, "hunter2", "zaphod", sent.edit_token) if word in stored] == []
     assert sent.source_url.startswith("https://example.org/1?token=")
