@@ -13,6 +13,7 @@ from app.classifiers.parse.origins import assign_origins, is_from_host_compiler,
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.catalog import Catalog, load_catalog
 from app.classifiers.rules.checks import ENRICHERS
+from app.classifiers.rules.checks.recording import add_reason
 from app.classifiers.rules.hit import Hit
 from app.classifiers.rules.matching import find_hits
 from app.classifiers.rules.ranking import rank
@@ -139,6 +140,7 @@ def _explain(
         family = catalog.families[hit.family]
         if family.enrich:
             ENRICHERS[family.enrich](hit, paste)
+        add_reason(hit, paste)
         hit.facts = tidy(hit.facts)
         diagnosis.findings.append(advise(hit, family, paste, _evidence(hit.indexes, lines)))
     first, family = hits[0], catalog.families[hits[0].family]

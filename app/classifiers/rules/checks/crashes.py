@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from app.classifiers.parse.crashes import Crash, Frame
 from app.classifiers.parse.markers import distance, is_prose
 from app.classifiers.parse.paste import ParsedPaste
+from app.classifiers.rules.checks.recording import recorded_crash
 from app.classifiers.rules.checks.registry import detector
 from app.classifiers.rules.hit import LAST_RESORT, Hit
 
@@ -25,6 +26,9 @@ def crashed(paste: ParsedPaste) -> Iterator[Hit]:
     """A crash counts against the driver whose frames are on the stack, else against the step that came last."""
     crash = paste.crash
     if crash is None:
+        return
+    if not crash.frames and (recorded := recorded_crash(paste)) is not None:
+        yield from recorded
         return
     hit = _by_frames(crash, paste) if crash.frames else _by_last_step(crash, paste)
     if hit is not None:

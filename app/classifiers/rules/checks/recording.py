@@ -1,0 +1,48 @@
+"""What the text of `cltriage run` knows that a log does not: why a call failed, and which call a crash was in."""
+
+import re
+
+from app.classifiers.parse.paste import ParsedPaste
+from app.classifiers.rules.hit import Hit
+from app.classifiers.text.patterns import Pattern
+
+_FAILED_CALL = re.compile(r"cl\w+ failed with CL_\w+ \(-\d+\)(?: for kernel '(?P<kernel>[^']+)')?: (?P<reason>.+)\.")
+_SUMMARY = "`{call}` failed with `{status_name}`[[ for the kernel `{kernel}`]]: {reason}."
+_CRASH = Pattern(
+    r"^The program crashed with (?P<signal>SIG\w+) (?:inside (?P<call>cl\w+)|between calls)"
+    r"(?:, after it launched kernel '(?P<kernel>[^']+)')?\.$"
+)
+_BUILDS = ("clBuildProgram", "clCompileProgram", "clLinkProgram")
+_WAITS_FOR_KERNELS = ("clFinish", "clFlush", "clWaitForEvents", "clEnqueueRead", "clEnqueueMap", "clEnqueueNDRange")
+
+
+def add_reason(hit: Hit, paste: ParsedPaste) -> None:
+    """Put the reason into the summary of whichever family the status belongs to."""
+    if hit.status and (found := _FAILED_CALL.fullmatch(paste.lines[hit.status.index].strip())):
+        hit.facts |= {name: value for name, value in found.groupdict().items() if value}
+        hit.summary = (_SUMMARY, *hit.summary)
+
+
+def recorded_crash(paste: ParsedPaste) -> list[Hit] | None:
+    """What to blame for a recorded crash, which may be nothing of OpenCL's; None if the paste has no such record."""
+    if (found := paste.find(_CRASH)) is None:
+        return None
+    index, facts = found[0], dict(found[1])
+    call = facts.get("call", "")
+    if call in _BUILDS:
+        summary = "The driver's compiler crashed with {signal} inside `{call}`."
+        return [Hit("compiler-crash", [index], facts, summary=(summary,))]
+    on_cpu = paste.device is not None and paste.device.type == "cpu"
+    bad_access = facts["signal"] in ("SIGSEGV", "SIGBUS")
+    if "kernel" in facts and on_cpu and bad_access and call.startswith(_WAITS_FOR_KERNELS):
+        summary = (
+            "The program crashed with {signal} inside `{call}`, after it launched the kernel `{kernel}` on the CPU. "
+            "Most likely a kernel used memory that is not its own; `cltriage run --debug` names the line."
+        )
+        facts["kind"] = "memory fault"
+        return [Hit("device-lost", [index], facts, "low", summary=(summary,), fault="application")]
+    summary = (
+        "The program crashed with {signal} inside `{call}`. Either it passed a bad pointer or a released handle, "
+        "or the driver is broken."
+    )
+    return [Hit("driver-abort", [index], facts, "low", summary=(summary,), fault="unknown")] if call else []
