@@ -29,14 +29,24 @@ class Runner:
     """Starts nothing until it is asked to. Safe to share between threads, but not across a fork.
 
     `protected` are the service's data and settings: if a compiler could read one of them, nothing is built.
+    `drivers` are libraries to use besides the installed ones. Without `link`, a real driver only compiles, as it must
+    for one of several programs that are linked together.
     """
 
     def __init__(
-        self, settings: WorkerSettings | None = None, *, protected: Iterable[Path] = (), catalog: Catalog | None = None
+        self,
+        settings: WorkerSettings | None = None,
+        *,
+        protected: Iterable[Path] = (),
+        catalog: Catalog | None = None,
+        drivers: Iterable[str] = (),
+        link: bool = True,
     ) -> None:
         self._settings = settings or WorkerSettings()
         self._protected = list(protected)
         self._catalog = catalog
+        self._drivers = list(drivers)
+        self._link = link
         self._lock = threading.Lock()
         self._found: Discovery | None = None
         self._problem: str | None = None
@@ -121,7 +131,7 @@ class Runner:
     def _usable(self) -> Discovery:
         if reason := support.missing():
             raise SandboxError(reason)
-        found = discover(self._settings)
+        found = discover(self._settings, self._drivers)
         if not found.toolchains:
             raise SandboxError(" ".join([_NO_COMPILER, *found.skipped]))
         chosen = [self._limited(toolchain) for toolchain in _chosen(found.toolchains, self._settings.targets)]
@@ -135,7 +145,9 @@ class Runner:
         return Discovery(chosen, found.skipped)
 
     def _limited(self, toolchain: Toolchain) -> Toolchain:
-        return replace(toolchain, spec=replace(toolchain.spec, limits=self._limits(self._settings.build_seconds)))
+        limits = self._limits(self._settings.build_seconds)
+        config = toolchain.spec.config | ({} if self._link else {"compile_only": True})
+        return replace(toolchain, spec=replace(toolchain.spec, limits=limits, config=config))
 
     def _limits(self, seconds: float) -> Limits:
         settings = self._settings

@@ -30,12 +30,18 @@ class Discovery:
     skipped: list[str] = field(default_factory=list)
 
 
-def discover(settings: WorkerSettings) -> Discovery:
-    """Real drivers, then vendors' compilers, then emulations. Raises SettingsError for a faulty targets file."""
+def discover(settings: WorkerSettings, libraries: Sequence[str] = ()) -> Discovery:
+    """Real drivers, then vendors' compilers, then emulations. Raises SettingsError for a faulty targets file.
+
+    `libraries` are drivers to add to those that are installed.
+    """
     found = Discovery()
     configured = [entry for file in config_files(settings.targets_file) for entry in read_config(file)]
     if pyopencl := importlib.util.find_spec("pyopencl"):
-        _add_drivers(found, _installed(Path(pyopencl.origin or "").parent), configured)
+        installed = _installed(Path(pyopencl.origin or "").parent)
+        known = {Path(entry.library).resolve() for entry in (*installed, *configured)}
+        added = [Installation(library) for library in libraries if Path(library).resolve() not in known]
+        _add_drivers(found, [*installed, *added], configured)
     else:
         found.skipped.append("No OpenCL driver can be used, because pyopencl is not installed.")
     front_end = clang.find()

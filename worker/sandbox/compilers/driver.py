@@ -31,10 +31,11 @@ class Driver:
     `late` says that clBuildProgram passed, and `broken` that the driver could not build the kernel that warms it up.
     """
 
-    def __init__(self, platform: int, device: int, links: bool) -> None:
+    def __init__(self, platform: int, device: int, links: bool, compile_only: bool) -> None:
         self._cl = _load_pyopencl()
         self._place = platform, device
         self._links = links
+        self._compile_only = compile_only
         self._finishes = True
         self._broken = True
         self._files = Files()
@@ -59,9 +60,12 @@ class Driver:
         program, status, late = None, 0, False
         try:
             program = self._cl._cl._Program(self._context, to_bytes(request["source"]))
-            program._build(to_bytes(request["options"]), [self._device])
-            late = True
-            self._finish(program)
+            if self._compile_only:
+                program.compile(to_bytes(request["options"]), [self._device], [])
+            else:
+                program._build(to_bytes(request["options"]), [self._device])
+                late = True
+                self._finish(program)
         except self._cl.Error as error:
             status = error.code
         return {"status": status, "log": self._log(program) if program else "", "late": late, "broken": self._broken}
@@ -101,7 +105,7 @@ class Driver:
 
 def create(config: dict[str, Any]) -> Driver:
     """The handler for one device. `links` says that the driver finishes a build with the system's linker."""
-    return Driver(config["platform"], config["device"], config["links"])
+    return Driver(config["platform"], config["device"], config["links"], config.get("compile_only", False))
 
 
 def describe() -> dict[str, Any]:
