@@ -7,6 +7,7 @@ from app.classifiers.parse.markers import is_prose
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import STATUSES, StatusLine, only_mentions
+from app.classifiers.rules.family import Family
 
 LAST_RESORT = -1
 """A hit of this weight counts only when nothing else is found."""
@@ -29,6 +30,8 @@ class Hit:
     """Wordings to try before the family's own."""
     fault: Fault | None = None
     thin: bool | None = None
+    worded: Family | None = None
+    """The family with the texts of one cause, where a machine report shows which it is."""
     source: str = ""
     """The rule or function that found it."""
     dropped: str = ""

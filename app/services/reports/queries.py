@@ -21,7 +21,7 @@ def get_report(ctx: Context, caller: Caller, report_id: str) -> ReportView:
 
 
 def report_parts(ctx: Context, caller: Caller, report_id: str) -> Contents:
-    """What a report is made of. The text and the options are redacted."""
+    """What a report is made of. The text is redacted."""
     require_reader(ctx, caller)
     with ctx.database.read() as connection:
         found = reports.contents(connection, report_id)

@@ -1,4 +1,4 @@
-"""What clinfo, rocminfo and dmesg say about the reporter's machine.
+"""What `cltriage machine`, clinfo, rocminfo and dmesg say about the reporter's machine.
 
 Most pastes hold none of them, so each reader is imported only when a literal shows that it has work to do.
 """
@@ -17,6 +17,10 @@ def read_system(lines: list[str]) -> System:
     """Read every dump in a cleaned paste. Line indexes in the result count from 0."""
     system = System()
     text = "\n".join(lines)
+    if "cltriage machine report" in text:
+        from app.classifiers.parse.machine.report import read_report
+
+        read_report(lines, system)
     if "Agent" in text or "amdgpu" in text or "kfd" in text:
         from app.classifiers.parse.machine.rocm import read_rocm
 

@@ -27,6 +27,76 @@ class Agent:
     is_gpu: bool = False
 
 
+@dataclass(slots=True, eq=False)
+class Record:
+    """A heading of a machine report, such as a driver, with the facts under it."""
+
+    kind: str
+    at: int
+    facts: list[tuple[str, str, int]] = field(default_factory=list)
+    """Each key with its value and its line. The heading is the first."""
+    children: list["Record"] = field(default_factory=list)
+    """A driver's platforms, or a platform's devices."""
+
+    def __getitem__(self, key: str) -> str:
+        return next((value for name, value, _ in self.facts if name == key), "")
+
+    def all(self, key: str) -> list[str]:
+        """Every value of a key that may be repeated."""
+        return [value for name, value, _ in self.facts if name == key]
+
+    def lines(self, *keys: str) -> list[int]:
+        """The lines of these keys, and then the heading's."""
+        return [*(at for key in keys for name, _, at in self.facts if name == key), self.at]
+
+    @property
+    def name(self) -> str:
+        """What follows the heading."""
+        return self[self.kind]
+
+    @property
+    def devices(self) -> list["Record"]:
+        """A driver's devices, on all of its platforms."""
+        return [device for platform in self.children for device in platform.children]
+
+
+@dataclass(slots=True)
+class MachineReport:
+    """What `cltriage machine` printed."""
+
+    records: list[Record] = field(default_factory=list)
+    lines: set[int] = field(default_factory=set)
+    build_log: set[int] = field(default_factory=set)
+    """The lines of a failed trial's log, which the families' own patterns read."""
+    is_whole: bool = False
+
+    def of(self, kind: str) -> list[Record]:
+        """The records under one kind of heading."""
+        return [record for record in self.records if record.kind == kind]
+
+    @property
+    def system(self) -> Record:
+        """The operating system, the variables and any container."""
+        return next(iter(self.of("System")), Record("System", min(self.lines)))
+
+    @property
+    def loader(self) -> Record:
+        """The loader, and what a program sees through it."""
+        return next(iter(self.of("Loader")), Record("Loader", min(self.lines)))
+
+    @property
+    def registered(self) -> list[Record]:
+        """The drivers that the loader is told of."""
+        return [driver for driver in self.of("Driver") if driver["Registered"] == "yes"]
+
+    @property
+    def working(self) -> list[Record]:
+        """The devices that ran the trial kernel and that a program gets from the loader."""
+        seen = set() if self.loader["Ended"] else set(self.loader.all("Device seen"))
+        devices = (device for driver in self.registered for device in driver.devices)
+        return [device for device in devices if device["Trial"] == "passed" and device.name in seen]
+
+
 @dataclass(slots=True)
 class System:
     """What the dumps in one paste show. Every `at` is an index into the paste's lines."""
@@ -42,6 +112,7 @@ class System:
     """Whether its closing line was pasted, so that an agent that is not listed does not exist."""
     chips: list[str] = field(default_factory=list)
     """The AMD GPUs that dmesg names, such as "POLARIS10"."""
+    report: MachineReport | None = None
 
     @property
     def devices(self) -> list[Device]:
