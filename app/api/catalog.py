@@ -8,7 +8,7 @@ from app.api import outputs
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
 from app.services import catalog
-from app.services.issues.queries import Page
+from app.services.issues.pages import Page
 from app.services.reproductions import status
 
 router = api_router("catalog")

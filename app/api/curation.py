@@ -4,10 +4,10 @@ from fastapi import Request
 
 from app.api import inputs
 from app.api.issues import Cursor, Limit
-from app.api.outputs import Advice, IssueSummary, Listing, ReportSummary, ReviewQueue
+from app.api.outputs import Advice, IssueSummary, Listing, MergedIssue, ReportSummary, ReviewQueue
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
-from app.services.curation import decisions, merge, review, undo
+from app.services.curation import decisions, merge, reports, review, undo
 from app.services.issues import queries, remedies
 
 router = api_router("curation")
@@ -21,7 +21,7 @@ def retitle_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: 
 
 @router.put("/issues/{issue_id}/family")
 def set_family(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.FamilyChoice) -> IssueSummary:
-    """Correct an issue's family. Its reports then get that family's remedies."""
+    """Correct an issue's family. Its reports then get that family's answer."""
     return shown(IssueSummary, decisions.set_family(ctx, caller, issue_id, body.family), request)
 
 
@@ -55,9 +55,9 @@ def reopen_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int) -> Issu
 
 
 @router.post("/issues/{issue_id}/merge")
-def merge_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.Merge) -> IssueSummary:
+def merge_issue(request: Request, ctx: Ctx, caller: Who, issue_id: int, body: inputs.Merge) -> MergedIssue:
     """Send an issue's reports, remedies, future reports and address to another, which is returned."""
-    return shown(IssueSummary, merge.merge(ctx, caller, issue_id, body.into), request)
+    return shown(MergedIssue, merge.merge(ctx, caller, issue_id, body.into), request)
 
 
 @router.post("/issues/{issue_id}/split", status_code=201)
@@ -76,6 +76,18 @@ def undo_decision(request: Request, ctx: Ctx, caller: Who, issue_id: int, event_
 def mark_duplicate(request: Request, ctx: Ctx, caller: Who, report_id: str, body: inputs.Duplicate) -> IssueSummary:
     """Pin one report in another report's issue, which is returned."""
     return shown(IssueSummary, merge.mark_duplicate(ctx, caller, report_id, body.of), request)
+
+
+@router.put("/reports/{report_id}/family")
+def give_family(request: Request, ctx: Ctx, caller: Who, report_id: str, body: inputs.FamilyChoice) -> IssueSummary:
+    """Pin a report that has no issue in a new issue of a family, which is returned."""
+    return shown(IssueSummary, reports.give_family(ctx, caller, report_id, body.family), request)
+
+
+@router.put("/reports/{report_id}/driver", status_code=204)
+def set_driver(ctx: Ctx, caller: Who, report_id: str, body: inputs.DriverChoice) -> None:
+    """Correct the driver that was read from a report."""
+    reports.set_driver(ctx, caller, report_id, body.driver)
 
 
 @router.post("/issues/{issue_id}/remedies", status_code=201)
@@ -106,11 +118,23 @@ def get_review_queue(request: Request, ctx: Ctx, caller: Who) -> ReviewQueue:
 def list_reports_without_an_issue(
     request: Request, ctx: Ctx, caller: Who, cursor: Cursor = None, limit: Limit = 25
 ) -> Listing[ReportSummary]:
-    """The reports that are in no issue, newest first."""
+    """The reports that are in no issue and not dismissed, newest first."""
     return shown(Listing[ReportSummary], queries.list_alone(ctx, caller, cursor=cursor, limit=limit), request)
 
 
 @router.delete("/reports/{report_id}/disputes", status_code=204)
 def dismiss_disputes(ctx: Ctx, caller: Who, report_id: str) -> None:
     """Take a report's disputes off the review queue, with those of the other reports in its issue."""
-    review.dismiss(ctx, caller, report_id)
+    review.dismiss_all(ctx, caller, report_id)
+
+
+@router.post("/review/dismissals", status_code=201)
+def dismiss(ctx: Ctx, caller: Who, body: inputs.Dismiss) -> review.Dismissed:
+    """Take the disputes and the reports that are named off the review queue."""
+    return review.dismiss(ctx, caller, dispute_ids=body.disputes, report_ids=body.reports)
+
+
+@router.delete("/review/dismissals/{dismissal_id}", status_code=204)
+def undo_dismissal(ctx: Ctx, caller: Who, dismissal_id: int) -> None:
+    """Put back what a dismissal took."""
+    review.restore(ctx, caller, dismissal_id)

@@ -6,7 +6,7 @@ from app.api import outputs
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
 from app.services import bot
-from app.services.issues.queries import Page
+from app.services.issues.pages import Page
 
 router = api_router("deliveries")
 

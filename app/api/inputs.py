@@ -62,6 +62,7 @@ class Note(Input):
     """A remark that goes with a decision or a dispute."""
 
     note: str | None = None
+    """A decision's note is as public as its issue. Only maintainers see a dispute's."""
 
 
 class Resolution(Note):
@@ -70,7 +71,9 @@ class Resolution(Note):
     fixed_in: str | None = None
     """A version. A report from it or later is a regression, and an older one is told to upgrade."""
     fixed_in_part: Literal["application", "driver"] | None = None
-    """Whose version that is. By default it follows from the issue's family."""
+    """Whose version that is. By default the one at fault, unless the number is plainly the other's."""
+    fixed_in_name: str | None = None
+    """Which application or driver, such as `hashcat` or `pocl`. By default, that of the issue's first report."""
 
 
 class Title(Input):
@@ -85,6 +88,22 @@ class FamilyChoice(Input):
 
     family: str | None
     """Null: go back to the diagnosed one."""
+
+
+class DriverChoice(Input):
+    """A report's driver."""
+
+    driver: str | None
+    """Null: go back to the diagnosed one."""
+
+
+class Dismiss(Input):
+    """What leaves the review queue."""
+
+    disputes: list[str] = []
+    """The ids that the queue gave."""
+    reports: list[str] = []
+    """Reports that have no issue."""
 
 
 class Upstream(Input):
@@ -115,7 +134,7 @@ class Duplicate(Input):
 
 
 class RemedyText(Input):
-    """A maintainer's remedy. Text between backticks is code."""
+    """A maintainer's remedy, which is as public as its issue. Text between backticks is code."""
 
     title: str
     detail: str = ""

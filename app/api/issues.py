@@ -8,13 +8,13 @@ from starlette.responses import Response
 from app.api import outputs
 from app.api.routing import api_router, shown
 from app.http.dependencies import Ctx, Who
-from app.services.issues import export, feedback, queries
-from app.services.issues.queries import Page
+from app.services.issues import export, feedback, queries, search
+from app.services.issues.pages import MAX_PAGE, Page
 
 router = api_router("issues")
 
 Cursor = Annotated[str | None, Query(description="The `next` of the part before.")]
-Limit = Annotated[int, Query(ge=1, le=queries.MAX_PAGE)]
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 
 
 class MarkdownResponse(Response):
@@ -28,19 +28,19 @@ def list_issues(
     request: Request,
     ctx: Ctx,
     caller: Who,
-    q: Annotated[str | None, Query(description="Words to search for.")] = None,
-    family: Annotated[str | None, Query(description=f"A family's id, or `{queries.UNRECOGNIZED}`.")] = None,
-    stage: Annotated[str | None, Query(description=f"One of {', '.join(queries.STAGES)}.")] = None,
+    q: Annotated[str | None, Query(description="Words to search for, or a line of a log.")] = None,
+    family: Annotated[str | None, Query(description=f"A family's id, or `{search.UNRECOGNIZED}`.")] = None,
+    stage: Annotated[str | None, Query(description=f"One of {', '.join(search.STAGES)}.")] = None,
     driver: str | None = None,
-    project: str | None = None,
-    state: Annotated[str | None, Query(description=f"One of {', '.join(queries.STATES)}.")] = None,
-    sort: Annotated[str | None, Query(description=f"One of {', '.join(queries.SORTS)}.")] = None,
+    project: Annotated[str | None, Query(description="A repository, or a known application's name.")] = None,
+    state: Annotated[str | None, Query(description=f"One of {', '.join(search.STATES)}.")] = None,
+    sort: Annotated[str | None, Query(description=f"One of {', '.join(search.SORTS)}.")] = None,
     cursor: Cursor = None,
     limit: Limit = 25,
 ) -> outputs.Listing[outputs.ListedIssue]:
     """Search and filter issues. By default: all but the ignored, most reported first."""
-    query = queries.IssueQuery(q, family, stage, driver, project, state, sort, cursor, limit)
-    return shown(outputs.Listing[outputs.ListedIssue], queries.list_issues(ctx, caller, query), request)
+    query = search.IssueQuery(q, family, stage, driver, project, state, sort, cursor, limit)
+    return shown(outputs.Listing[outputs.ListedIssue], search.list_issues(ctx, caller, query), request)
 
 
 @router.get("/issues/{issue_id}")
@@ -73,6 +73,6 @@ def export_issue(ctx: Ctx, caller: Who, issue_id: int) -> str:
 
 
 @router.post("/issues/{issue_id}/remedies/{key}/worked")
-def confirm_issue_remedy(request: Request, ctx: Ctx, caller: Who, issue_id: int, key: str) -> outputs.Advice:
+def confirm_issue_remedy(request: Request, ctx: Ctx, caller: Who, issue_id: int, key: str) -> outputs.VotedAdvice:
     """Say that a remedy worked. It counts once a reader."""
-    return shown(outputs.Advice, feedback.worked_for_issue(ctx, caller, issue_id, key), request)
+    return shown(outputs.VotedAdvice, feedback.worked_for_issue(ctx, caller, issue_id, key), request)

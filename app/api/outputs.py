@@ -1,6 +1,5 @@
 """The API's replies. They are filled from the services' views, so a view can grow without changing the API."""
 
-from dataclasses import fields
 from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -16,6 +15,8 @@ from pydantic import (
 )
 
 from app.classifiers.model import Diagnosis, Fault, Remedy, Stage
+from app.services.curation.merge import Merged
+from app.services.issues.feedback import Effect, Vote
 from app.services.issues.queries import Count, Event, IssuePage
 from app.services.issues.regressions import Standing
 from app.services.issues.views import State
@@ -34,6 +35,12 @@ def _family_page(family_id: str, info: ValidationInfo) -> str:
 
 def _result(view: Any) -> Any:
     return view and view.result
+
+
+def _joined(view: Any, inner: str) -> dict[str, Any]:
+    """The attributes of a view together with those of a view inside it."""
+    parts = (getattr(view, inner), view)
+    return {name: getattr(part, name) for part in parts for name in dir(part) if not name.startswith("_")}
 
 
 Link = Annotated[str, AfterValidator(_absolute), Field(validation_alias="path", description="The address of its page.")]
@@ -75,6 +82,8 @@ class IssueSummary(Output):
     fixed_in: str | None
     fixed_in_part: str | None
     """Whose version `fixed_in` is: `application` or `driver`."""
+    fixed_in_name: str | None
+    """That application's name or that driver's id, if it is a known one."""
     upstream_url: str | None
 
 
@@ -83,6 +92,20 @@ class ListedIssue(IssueSummary):
 
     trend: list[int]
     """Reports a day, ending today."""
+    project_report_count: int | None
+    """In a list that is filtered by project, how many of its reports are that project's."""
+
+
+class MergedIssue(IssueSummary):
+    """The issue that a merge leads to."""
+
+    warning: str | None
+    """That the merged issue's resolution no longer shows."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten(cls, view: Any) -> Any:
+        return _joined(view, "issue") if isinstance(view, Merged) else view
 
 
 class SimilarIssue(Output):
@@ -108,6 +131,18 @@ class Advice(Output):
     by_maintainer: bool
     worked: int
     """How many readers said that it worked."""
+
+
+class VotedAdvice(Advice):
+    """A remedy, after a "this worked"."""
+
+    effect: Effect
+    """`repeated`: this reader was counted before. `address-limit`: too many readers at this address were."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten(cls, view: Any) -> Any:
+        return _joined(view, "remedy") if isinstance(view, Vote) else view
 
 
 class ReportHead(Output):
@@ -139,7 +174,10 @@ class Report(ReportHead):
     """A report with its answer."""
 
     updated_at: datetime
-    diagnosis: Diagnosis
+    diagnosis: Diagnosis = Field(validation_alias="diagnosed")
+    """What the rules read."""
+    corrected_diagnosis: Diagnosis | None = Field(validation_alias="corrected")
+    """The answer that the report's page gives, if a maintainer has corrected its family or its driver."""
     from_build: bool
     """The paste showed no cause, so the findings and their line numbers come from a worker's log."""
     issue: IssueSummary | None
@@ -189,12 +227,16 @@ class Grouping(Output):
 class Issue(ListedIssue):
     """All that is known of an issue."""
 
-    diagnosis: Diagnosis | None = Field(validation_alias="sample")
+    diagnosis: Diagnosis | None = Field(validation_alias="diagnosed")
     """That of an early report."""
+    corrected_diagnosis: Diagnosis | None = Field(validation_alias="corrected")
+    """The same with maintainers' corrections, if there are any."""
     grouping: list[Grouping]
     remedies: list[Advice]
     breakdowns: dict[str, list[Count]]
     """The commonest values of `driver`, `driver_version`, `device`, `version`, `os` and `project`."""
+    unknown: dict[str, int]
+    """For each of those, how many reports do not show it."""
     days: list[Count]
     months: list[Count]
     reports: Listing[ReportSummary]
@@ -207,15 +249,14 @@ class Issue(ListedIssue):
     @classmethod
     def _flatten(cls, view: Any) -> Any:
         """An issue has the same fields alone as in a list, so the view's summary joins the rest."""
-        if not isinstance(view, IssuePage):
-            return view
-        values = {field.name: getattr(part, field.name) for part in (view, view.issue) for field in fields(part)}
-        return values | {"path": view.issue.path}
+        return _joined(view, "issue") if isinstance(view, IssuePage) else view
 
 
 class Dispute(Output):
     """A reader's "wrong diagnosis"."""
 
+    id: str
+    """Names it in a dismissal."""
     report: ReportSummary
     created_at: datetime
     note: str | None
@@ -226,7 +267,19 @@ class Disputed(Output):
 
     issue: IssueSummary | None
     count: int
+    """How many readers say so."""
     latest: list[Dispute]
+    more: int
+    """How many further disputes there are."""
+
+
+class Dismissal(Output):
+    """What was taken off the review queue in one step."""
+
+    id: int
+    created_at: datetime
+    disputes: list[Dispute]
+    reports: list[ReportSummary]
 
 
 class ReviewQueue(Output):
@@ -234,6 +287,8 @@ class ReviewQueue(Output):
 
     disputed: list[Disputed]
     unrecognized: list[IssueSummary]
+    dismissed: list[Dismissal]
+    """The latest, which can be undone."""
 
 
 class FamilySummary(Output):

@@ -17,9 +17,8 @@ from app.http.dependencies import Ctx, Who
 from app.http.request_state import base_url
 from app.services import bot
 from app.services.access import Caller
-from app.services.curation import review
 from app.services.issues import feedback
-from app.services.issues.queries import Page
+from app.services.issues.pages import Page
 from app.services.reports import diagnose, queries
 from app.services.reports.amend import amend, put_by_url
 from app.services.reports.inputs import Amendment, Submission
@@ -136,15 +135,15 @@ def reduce_kernel(ctx: Ctx, caller: Editor, report_id: str) -> Reproduction:
 
 
 @router.post("/reports/{report_id}/remedies/{key}/worked")
-def confirm_report_remedy(request: Request, ctx: Ctx, caller: Who, report_id: str, key: str) -> outputs.Advice:
+def confirm_report_remedy(request: Request, ctx: Ctx, caller: Who, report_id: str, key: str) -> outputs.VotedAdvice:
     """Say that a remedy worked. It counts once a reader."""
-    return shown(outputs.Advice, feedback.worked_for_report(ctx, caller, report_id, key), request)
+    return shown(outputs.VotedAdvice, feedback.worked_for_report(ctx, caller, report_id, key), request)
 
 
 @router.post("/reports/{report_id}/disputes", status_code=204)
 def dispute_diagnosis(ctx: Ctx, caller: Who, report_id: str, body: inputs.Note | None = None) -> None:
     """Say that the diagnosis is wrong, which puts it in the maintainers' review queue."""
-    review.dispute(ctx, caller, report_id, body.note if body else None)
+    feedback.dispute(ctx, caller, report_id, body.note if body else None)
 
 
 def _submitted(request: Request, response: Response, view: ReportView) -> outputs.SubmittedReport:

@@ -9,7 +9,7 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from app.services.context import Context
-from app.services.errors import Forbidden, NotFound, Unauthenticated
+from app.services.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from app.store import issues, reports
 from app.store.records import IssueRecord, ReportRecord
 
@@ -31,6 +31,10 @@ class Caller:
     """The network address. It is never stored as it is."""
     edit_token: str | None = field(default=None, repr=False)
     """The edit token that came with the request, if one did."""
+    browser: str | None = field(default=None, repr=False)
+    """A random id that tells this reader's feedback from that of others at the same address."""
+    follows_merges: bool = True
+    """Whether a merged issue's number stands for the issue that it went into. A page's form means only its own."""
     spend: Callable[[int], None] | None = field(default=None, repr=False, compare=False)
     """Counts bytes that are about to be stored against this caller's budget, and raises once it is used up."""
 
@@ -126,4 +130,6 @@ def find_issue(connection: Connection, caller: Caller, issue_id: int) -> IssueRe
     found = issues.root(connection, issue_id)
     if found is None or (found.private and not caller.maintains):
         raise NotFound("There is no such issue.")
+    if found.id != issue_id and not caller.follows_merges:
+        raise Conflict(f"Issue #{issue_id} has been merged into #{found.id}. Look at that one before you decide.")
     return found

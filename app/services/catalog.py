@@ -9,7 +9,7 @@ from app.classifiers.rules.family import Example
 from app.services.access import Caller, require_reader
 from app.services.context import Context
 from app.services.errors import NotFound
-from app.services.issues.queries import STAGES
+from app.services.issues.search import STAGES
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar, cast
 
 from app.classifiers import Catalog, CatalogError, load_catalog
 from app.services.settings import Settings
+from app.services.upgrade import upgrade_data
 from app.settings import SettingsError, from_env
 from app.store import site
 from app.store.database import Database
@@ -75,6 +76,7 @@ def open_context(environ: Mapping[str, str] | None = None, *, create: bool = Tru
         raise SettingsError(f"There is no database at {file}. Set CLTRIAGE_DATA_DIR or CLTRIAGE_DATABASE_URL.")
     try:
         database = Database.open(settings.database, timeout=settings.database_timeout)
+        upgrade_data(database)
     except (UnusableDatabase, Unavailable) as error:
         raise SettingsError(str(error)) from error
     return Context(settings, database, environ)

@@ -3,19 +3,32 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Insert, bindparam, func, select, union_all
 
+from app.store import lines
 from app.store.database import upsert
 from app.store.records import ReportRecord
 from app.store.schema.core import issue_counts as counts
 
 BREAKDOWNS = ("driver", "driver_version", "device", "version", "os", "project")
 TOP = 10
+_LINE = "line"
+"""The dimension of deciding lines. They are counted like the others, but in a table that search can index."""
 Facet = tuple[str, str]
 
+
+class Breakdown(NamedTuple):
+    """An issue's reports by one dimension."""
+
+    top: list[tuple[str, int]]
+    known: int
+    """How many reports have any value."""
+
+
 _tops = (
-    select(counts.c.dimension, counts.c.value, counts.c.reports)
+    select(counts.c.dimension, counts.c.value, counts.c.reports, func.sum(counts.c.reports).over().label("known"))
     .where(counts.c.issue_id == bindparam("id"), counts.c.dimension == dimension)
     .order_by(counts.c.reports.desc(), counts.c.value)
     .limit(TOP)
@@ -41,6 +54,8 @@ def tally(reports: Iterable[ReportRecord]) -> Counter[Facet]:
         day = report.created_at.date().isoformat()
         facets.update([("day", day), ("month", day[:7])])
         facets.update((name, value) for name in BREAKDOWNS if (value := getattr(report, name)))
+        if report.line_words:
+            facets[_LINE, report.line_words] += 1
     return facets
 
 
@@ -54,8 +69,9 @@ def add(connection: Connection, issue_id: int, facets: Mapping[Facet, int]) -> N
     rows = [
         {"issue_id": issue_id, "dimension": dimension, "value": value, "reports": number}
         for (dimension, value), number in facets.items()
-        if number
+        if number and dimension != _LINE
     ]
+    lines.add(connection, issue_id, {value: n for (dimension, value), n in facets.items() if dimension == _LINE})
     if rows:
         connection.execute(_add(connection.dialect.name), rows)
     if min(facets.values(), default=0) < 0:
@@ -70,12 +86,13 @@ def _add(dialect: str) -> Insert:
     )
 
 
-def breakdowns(connection: Connection, issue_id: int) -> dict[str, list[tuple[str, int]]]:
+def breakdowns(connection: Connection, issue_id: int) -> dict[str, Breakdown]:
     """For each dimension, its most frequent values."""
-    found: dict[str, list[tuple[str, int]]] = {dimension: [] for dimension in BREAKDOWNS}
-    for dimension, value, number in connection.execute(_BREAKDOWNS, {"id": issue_id}).all():
-        found[dimension].append((value, number))
-    return {dimension: sorted(top, key=lambda item: (-item[1], item[0])) for dimension, top in found.items()}
+    found = {dimension: Breakdown([], 0) for dimension in BREAKDOWNS}
+    rows = connection.execute(_BREAKDOWNS, {"id": issue_id}).all()
+    for dimension, value, number, known in sorted(rows, key=lambda row: (-row.reports, row.value)):
+        found[dimension] = Breakdown([*found[dimension].top, (value, number)], int(known))
+    return found
 
 
 def series(
@@ -94,4 +111,5 @@ def series(
 def of_issue(connection: Connection, issue_id: int) -> Counter[Facet]:
     """All of an issue's counters."""
     query = select(counts.c.dimension, counts.c.value, counts.c.reports).where(counts.c.issue_id == issue_id)
-    return Counter({(dimension, value): number for dimension, value, number in connection.execute(query)})
+    found = Counter({(dimension, value): number for dimension, value, number in connection.execute(query)})
+    return found + Counter({(_LINE, words): number for words, number in lines.of_issue(connection, issue_id).items()})

@@ -1,14 +1,13 @@
-"""Queries on maintainers' remedies and on what readers say: "this worked" and "wrong diagnosis"."""
+"""Queries on maintainers' remedies and on readers' "this worked"."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 
-from app.store.database import upsert
-from app.store.records import ReportRecord, columns, is_id
-from app.store.schema.core import disputes, issues, remedies, reports, votes
+from app.store.records import columns, is_id
+from app.store.schema.core import issues, remedies, votes
 from app.store.types import now
 
 Subject = int | str
@@ -54,51 +53,32 @@ def change_remedy(connection: Connection, remedy_id: int, **changes: Any) -> Non
     connection.execute(remedies.update().where(remedies.c.id == remedy_id).values(**changes))
 
 
-def add_vote(connection: Connection, subject: Subject, key: str, voter: str) -> None:
-    """Count a voter for a remedy, once."""
-    if not connection.scalar(select(votes.c.id).where(_on(subject), votes.c.remedy == key, votes.c.voter == voter)):
-        column = "issue_id" if isinstance(subject, int) else "report_id"
-        connection.execute(votes.insert(), {column: subject, "remedy": key, "voter": voter})
+def add_vote(connection: Connection, subject: Subject, key: str, voter: str, address: str | None) -> None:
+    """Store a vote for a remedy."""
+    column = "issue_id" if isinstance(subject, int) else "report_id"
+    connection.execute(votes.insert(), {column: subject, "remedy": key, "voter": voter, "address": address})
 
 
-def votes_on(connection: Connection, subject: Subject) -> dict[str, int]:
-    """By remedy, for how many it worked."""
-    query = select(votes.c.remedy, func.count(votes.c.voter.distinct())).where(_on(subject)).group_by(votes.c.remedy)
+def voters(connection: Connection, subjects: Sequence[Subject], key: str, voter: str, address: str | None) -> set[str]:
+    """Of those who voted for a remedy on any of these subjects: this voter, and all at this address."""
+    near = or_(votes.c.voter == voter, votes.c.address == (address or ""))
+    return set(connection.scalars(select(votes.c.voter).where(_on(subjects), votes.c.remedy == key, near)))
+
+
+def votes_on(connection: Connection, subjects: Sequence[Subject]) -> dict[str, int]:
+    """By remedy, for how many readers it worked. One who voted on several of the subjects counts once."""
+    query = select(votes.c.remedy, func.count(votes.c.voter.distinct())).where(_on(subjects)).group_by(votes.c.remedy)
     return {row[0]: row[1] for row in connection.execute(query)}
-
-
-def add_dispute(connection: Connection, report_id: str, voter: str, note: str | None) -> None:
-    """Note that a reader thinks a diagnosis wrong. Saying so again only replaces the note."""
-    insert = upsert(connection.dialect.name, disputes).values(
-        report_id=report_id, voter=voter, created_at=now(), note=note
-    )
-    keep = {"note": func.coalesce(insert.excluded.note, disputes.c.note)}
-    connection.execute(insert.on_conflict_do_update(index_elements=["report_id", "voter"], set_=keep))
-
-
-def latest_disputes(connection: Connection, limit: int) -> list[tuple[ReportRecord, datetime, str | None]]:
-    """The report, the time and the note of each, newest first."""
-    query = (
-        select(disputes.c.created_at, disputes.c.note, *columns(reports, ReportRecord))
-        .join_from(disputes, reports)
-        .order_by(disputes.c.created_at.desc())
-        .limit(limit)
-    )
-    return [(ReportRecord(*row[2:]), row[0], row[1]) for row in connection.execute(query).all()]
-
-
-def drop_disputes(connection: Connection, subject: Subject) -> None:
-    """Take an issue's or a report's disputes off the queue."""
-    if isinstance(subject, int):
-        concerned = select(reports.c.issue_id).where(reports.c.id == disputes.c.report_id).scalar_subquery() == subject
-    else:
-        concerned = disputes.c.report_id == subject
-    connection.execute(disputes.delete().where(concerned))
 
 
 def _members(root_id: int) -> Select[Any]:
     return select(issues.c.id).where(issues.c.root_id == root_id)
 
 
-def _on(subject: Subject) -> ColumnElement[bool]:
-    return votes.c.issue_id.in_(_members(subject)) if isinstance(subject, int) else votes.c.report_id == subject
+def _on(subjects: Sequence[Subject]) -> ColumnElement[bool]:
+    return or_(
+        *(
+            votes.c.issue_id.in_(_members(each)) if isinstance(each, int) else votes.c.report_id == each
+            for each in subjects
+        )
+    )

@@ -1,5 +1,6 @@
 """Queries on the history of issues."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -77,3 +78,13 @@ def mark_undone(connection: Connection, event_id: int) -> None:
 def _concerning(root_id: int) -> ColumnElement[bool]:
     members = select(issues.c.id).where(issues.c.root_id == root_id)
     return or_(events.c.issue_id.in_(members), events.c.other_id.in_(members))
+
+
+def of_kinds(connection: Connection, kinds: Collection[str]) -> list[EventRecord]:
+    """All events of these kinds. This scans the table."""
+    return [EventRecord(*row) for row in connection.execute(_SELECT.where(events.c.kind.in_(kinds))).all()]
+
+
+def set_undo(connection: Connection, event_id: int, undo: dict[str, Any]) -> None:
+    """Replace what an event's undo needs."""
+    connection.execute(events.update().where(events.c.id == event_id).values(undo=undo))

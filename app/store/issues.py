@@ -1,5 +1,6 @@
 """Queries on issues, their fingerprints and their samples."""
 
+import hashlib
 import secrets
 from collections.abc import Collection
 from datetime import datetime
@@ -10,9 +11,12 @@ from sqlalchemy import Connection, bindparam, func, or_, select
 from app.store.database import upsert
 from app.store.records import IssueRecord, Key, ReportRecord, columns, is_id, values
 from app.store.schema.core import fingerprints, issue_samples, issues, report_contents, reports
+from app.store.types import storable
 
 FIRST_PRIVATE_ID = 2**40
 """Public issues are numbered from 1. Private ones get random numbers from here on, so they leave no gaps to count."""
+
+HASHED = "#"
 
 SELECT = select(*columns(issues, IssueRecord))
 _BY_ID = SELECT.where(issues.c.id == bindparam("id"))
@@ -38,7 +42,7 @@ _SAMPLES = (
     select(report_contents.c.diagnosis, *columns(reports, ReportRecord))
     .select_from(issue_samples.join(reports).join(report_contents))
     .where(issue_samples.c.issue_id == bindparam("id"))
-    .order_by(reports.c.created_at, reports.c.id)
+    .order_by(reports.c.pinned, reports.c.created_at, reports.c.id)
     .limit(bindparam("limit"))
 )
 
@@ -102,26 +106,49 @@ def set_root(connection: Connection, issue_ids: Collection[int], root_id: int) -
 
 def delete_scope(connection: Connection, scope: str, home_id: int | None) -> None:
     """Delete the issues of a private scope whose only report is gone."""
-    mapped = select(fingerprints.c.issue_id).where(fingerprints.c.scope == scope)
+    mapped = select(fingerprints.c.issue_id).where(fingerprints.c.scope == hashed(scope))
     connection.execute(issues.delete().where(or_(issues.c.id.in_(mapped), issues.c.id == home_id)))
+
+
+def hashed(scope: str) -> str:
+    """What stands for a scope in rows that outlive its reports, since it may name a project. A hash stays as it is."""
+    return scope if scope.startswith(HASHED) else HASHED + hashlib.sha256(storable(scope).encode()).hexdigest()[:32]
 
 
 def by_key(connection: Connection, key: Key) -> tuple[int, IssueRecord] | None:
     """The id that a fingerprint is mapped to in a scope, and the issue that it leads to."""
-    row = connection.execute(_BY_KEY, {"scope": key[0], "fingerprint": key[1]}).first()
+    row = connection.execute(_BY_KEY, {"scope": hashed(key[0]), "fingerprint": key[1]}).first()
     return (row[-1], IssueRecord(*row[:-1])) if row else None
 
 
 def map_key(connection: Connection, key: Key, issue_id: int) -> None:
     """Send a fingerprint's future reports to an issue."""
-    insert = upsert(connection.dialect.name, fingerprints).values(scope=key[0], fingerprint=key[1], issue_id=issue_id)
+    row = {"scope": hashed(key[0]), "fingerprint": key[1], "issue_id": issue_id}
+    insert = upsert(connection.dialect.name, fingerprints).values(row)
     connection.execute(
         insert.on_conflict_do_update(index_elements=["scope", "fingerprint"], set_={"issue_id": issue_id})
     )
 
 
+def with_fingerprint(connection: Connection, fingerprint: str, limit: int) -> list[int]:
+    """The issues that a fingerprint leads to, in any scope."""
+    query = select(issues.c.root_id).join_from(fingerprints, issues).where(fingerprints.c.fingerprint == fingerprint)
+    return list(connection.scalars(query.order_by(fingerprints.c.issue_id.desc()).limit(limit)))
+
+
+def take_unhashed_keys(connection: Connection) -> list[tuple[Key, int]]:
+    """Delete the mappings that were stored before scopes were hashed, and return each with its issue."""
+    delete = fingerprints.delete().where(~fingerprints.c.scope.startswith(HASHED)).returning(*fingerprints.c)
+    return [((row.scope, row.fingerprint), row.issue_id) for row in connection.execute(delete).all()]
+
+
+def every(connection: Connection) -> list[IssueRecord]:
+    """All issues, merged ones too."""
+    return [IssueRecord(*row) for row in connection.execute(SELECT).all()]
+
+
 def samples(connection: Connection, issue_id: int, limit: int) -> list[tuple[ReportRecord, dict[str, Any]]]:
-    """The reports that describe an issue, oldest first, with their diagnoses."""
+    """The reports that describe an issue, with their diagnoses. Oldest first, but those placed by hand last."""
     return [
         (ReportRecord(*row[1:]), row[0]) for row in connection.execute(_SAMPLES, {"id": issue_id, "limit": limit}).all()
     ]

@@ -37,6 +37,10 @@ class ReportRecord:
     os: str | None = None
     version: str | None = None
     rules_version: str = ""
+    application: str | None = None
+    driver_by_hand: str | None = None
+    line_words: str | None = None
+    dismissed_at: datetime | None = None
 
     @property
     def key(self) -> Key:
@@ -75,6 +79,7 @@ class IssueRecord:
     note: str | None = None
     fixed_in: str | None = None
     fixed_in_part: str | None = None
+    fixed_in_name: str | None = None
     resolved_at: datetime | None = None
     upstream_url: str | None = None
     advised: bool = False

@@ -96,12 +96,14 @@ def of_issue(
     trusted: bool = False,
     home_id: int | None = None,
 ) -> list[ReportRecord]:
-    """A page of the reports that an issue shows or, for None, of those that none does."""
+    """A page of the reports that an issue shows or, for None, of those that none does and that are not dismissed."""
     query = _SELECT.where(reports.c.issue_id == issue_id).limit(limit)
     order = (reports.c.created_at, reports.c.id)
     if after:
         place = tuple_(literal(after[0], Timestamp), literal(after[1], reports.c.id.type))
         query = query.where(tuple_(*order) > place if oldest_first else tuple_(*order) < place)
+    if issue_id is None:
+        query = query.where(reports.c.dismissed_at.is_(None))
     if trusted:
         query = query.where(_TRUSTED)
     if home_id is not None:

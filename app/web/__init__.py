@@ -2,12 +2,25 @@
 
 from fastapi import FastAPI
 
-from app.web import account, assets, catalog, curation, errors, issues, once, queues, reports, submit
+from app.web import (
+    account,
+    assets,
+    catalog,
+    curation,
+    errors,
+    feedback,
+    issues,
+    once,
+    queues,
+    report_curation,
+    reports,
+    submit,
+)
 
 
 def install(app: FastAPI) -> None:
     """Add the pages, their static files and the error page to an application."""
-    for area in (submit, reports, issues, curation, queues, catalog, account):
+    for area in (submit, reports, report_curation, issues, curation, feedback, queues, catalog, account):
         app.include_router(area.router, include_in_schema=False)
     app.mount(assets.PREFIX, assets.Assets(directory=assets.FOLDER))
     app.add_middleware(once.OnceOnly)

@@ -6,7 +6,7 @@ from app.classifiers import APPLICATIONS, BINDINGS, STATUSES
 from app.http.dependencies import Ctx, Who
 from app.http.request_state import base_url
 from app.services import catalog
-from app.services.issues import queries
+from app.services.issues import search
 from app.services.reproductions import status
 from app.web import api_reference
 from app.web.rendering import render
@@ -22,7 +22,7 @@ def all_families(request: Request, ctx: Ctx, caller: Who) -> Response:
 @router.get("/families/{family_id}")
 def one_family(request: Request, ctx: Ctx, caller: Who, family_id: str) -> Response:
     family = catalog.get(ctx, caller, family_id)
-    found = queries.list_issues(ctx, caller, queries.IssueQuery(family=family.id, limit=10))
+    found = search.list_issues(ctx, caller, search.IssueQuery(family=family.id, limit=10))
     statuses = [STATUSES[code] for code in family.statuses if code in STATUSES]
     return render(request, "catalog/family.html", family=family, issues=found, statuses=statuses)
 

@@ -1,7 +1,7 @@
 """A maintainer's forms on an issue's page."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Concatenate, ParamSpec
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -40,13 +40,16 @@ class Decision:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> Response:
-        """Call the service and go to the issue that results, or show the page again with what was typed."""
+        """Call the service and go to the issue that results, or show the page again with what was typed.
+
+        `message` may name that issue as `{issue}`.
+        """
         try:
-            result = service(self.ctx, self.caller, self.number, *args, **kwargs)
+            result = service(self.ctx, replace(self.caller, follows_merges=False), self.number, *args, **kwargs)
         except (Invalid, Conflict, NotFound) as error:
             return issue_page(self.request, self.ctx, self.caller, self.number, error=error, form=self.form)
         path = result.path if isinstance(result, IssueView) else f"/issues/{self.number}"
-        return see(self.request, path, message)
+        return see(self.request, path, message.format(issue=result))
 
     def wording(self, prefix: str) -> dict[str, str]:
         """A remedy's fields. Each remedy's form has its own prefix, so that typed text goes back to the right one."""
@@ -63,7 +66,9 @@ def retitle(sent: Sent) -> Response:
 
 @router.post("/family")
 def set_family(sent: Sent) -> Response:
-    return sent.make("The family is saved.", decisions.set_family, sent.form.get("family"))
+    return sent.make(
+        "The family is saved, for this issue and its reports.", decisions.set_family, sent.form.get("family")
+    )
 
 
 @router.post("/upstream")
@@ -73,8 +78,10 @@ def link_upstream(sent: Sent) -> Response:
 
 @router.post("/resolve")
 def resolve(sent: Sent) -> Response:
-    fields = {name: sent.form.get(name) for name in ("note", "fixed_in", "fixed_in_part")}
-    return sent.make("The issue is resolved.", decisions.resolve, **fields)
+    note, version = sent.form.get("note"), sent.form.get("fixed_in").strip()
+    part, _, name = sent.form.get("fixed_in_part").partition(":")
+    message = "The issue is resolved: fixed in {issue.fix}." if version else "The issue is resolved."
+    return sent.make(message, decisions.resolve, note=note, fixed_in=version, fixed_in_part=part, fixed_in_name=name)
 
 
 @router.post("/ignore")
@@ -89,7 +96,8 @@ def reopen(sent: Sent) -> Response:
 
 @router.post("/merge")
 def merge_issue(sent: Sent) -> Response:
-    return sent.make(f"Merged #{sent.number} into this issue.", _merge_into_named, sent.form.get("into"))
+    lose_fix = bool(sent.form.get("lose_fix"))
+    return sent.make(f"Merged #{sent.number} into this issue.", _merge_into_named, sent.form.get("into"), lose_fix)
 
 
 @router.post("/split")
@@ -120,6 +128,6 @@ def remove_remedy(sent: Sent, key: str) -> Response:
     return sent.make("The remedy is removed.", remedies.remove, key)
 
 
-def _merge_into_named(ctx: Context, caller: Caller, number: int, name: str) -> IssueView:
+def _merge_into_named(ctx: Context, caller: Caller, number: int, name: str, lose_fix: bool) -> IssueView:
     require_maintainer(caller)
-    return merge.merge(ctx, caller, number, issue_named(name))
+    return merge.merge(ctx, caller, number, issue_named(name), lose_fix=lose_fix).issue

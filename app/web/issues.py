@@ -7,16 +7,16 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from app.http.dependencies import Ctx, Posted, Who
+from app.http.dependencies import Ctx, Who
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services import catalog
 from app.services.access import Caller
 from app.services.context import Context
 from app.services.errors import Invalid
-from app.services.issues import feedback, queries
+from app.services.issues import queries, search
 from app.services.issues.export import issue_as_markdown
-from app.services.issues.queries import Page
+from app.services.issues.pages import Page
+from app.services.issues.queries import IssuePage
 from app.web.rendering import download, render, see
 
 router = APIRouter(prefix="/issues")
@@ -35,13 +35,13 @@ IssueId = Annotated[int, Depends(_number)]
 
 
 @router.get("")
-def search(request: Request, ctx: Ctx, caller: Who, cursor: str | None = None) -> Response:
+def show_list(request: Request, ctx: Ctx, caller: Who, cursor: str | None = None) -> Response:
     chosen = {name: value for name in _FILTERS if (value := request.query_params.get(name, "").strip())}
     if numbered := re.fullmatch(r"#([0-9]{1,18})", chosen.get("q", "")):
         return see(request, f"/issues/{numbered[1]}")
     error = None
     try:
-        found = queries.list_issues(ctx, caller, queries.IssueQuery(**chosen, cursor=cursor, limit=_ROWS))
+        found = search.list_issues(ctx, caller, search.IssueQuery(**chosen, cursor=cursor, limit=_ROWS))
     except Invalid as refusal:
         error, found = refusal, Page([])
     return render(
@@ -50,7 +50,9 @@ def search(request: Request, ctx: Ctx, caller: Who, cursor: str | None = None) -
         error=error,
         issues=found.items,
         chosen=chosen,
-        family_choices={queries.UNRECOGNIZED: "unrecognised"} | _family_choices(ctx, caller),
+        references=search.references(ctx, caller, chosen.get("q", "")),
+        projects=search.list_projects(ctx, caller),
+        unrecognized=search.UNRECOGNIZED,
         first_page=f"/issues?{urlencode(chosen)}" if cursor else None,
         next_page=f"/issues?{urlencode(chosen | {'cursor': found.next})}" if found.next else None,
     )
@@ -70,12 +72,6 @@ def export(request: Request, ctx: Ctx, caller: Who, number: IssueId) -> Response
 @router.get("/{issue_id}/export.md")
 def export_file(ctx: Ctx, caller: Who, number: IssueId) -> Response:
     return download(f"issue-{number}.md", issue_as_markdown(ctx, caller, number))
-
-
-@router.post("/{issue_id}/worked")
-def worked(request: Request, ctx: Ctx, caller: Who, number: IssueId, form: Posted) -> Response:
-    feedback.worked_for_issue(ctx, caller, number, form.get("remedy"))
-    return see(request, f"/issues/{number}", "Thank you. That is counted beside the remedy.")
 
 
 def issue_page(
@@ -102,9 +98,15 @@ def issue_page(
         reports=queries.list_reports(ctx, caller, number, cursor=cursor) if cursor else view.reports,
         paged=bool(cursor),
         ticked=form.all("report") if form else [],
-        family_choices=_family_choices(ctx, caller),
+        fixable=_fixable_choices(view),
     )
 
 
-def _family_choices(ctx: Context, caller: Caller) -> dict[str, str]:
-    return {id: id for id in sorted(family.id for family in catalog.list_families(ctx, caller))}
+def _fixable_choices(view: IssuePage) -> dict[str, str]:
+    """What "fixed in" may be a version of, by the form's value `part:name`."""
+    choices = {}
+    for each in view.fixable:
+        whose = view.issue.project if each.part == "application" and not each.name else None
+        label = f"{each.label} ({each.part})" if each.name else whose or each.label.capitalize()
+        choices[f"{each.part}:{each.name or ''}"] = label + (f", reported at {each.version}" if each.version else "")
+    return choices

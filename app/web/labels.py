@@ -63,5 +63,3 @@ BREAKDOWNS = {
 STATE_FILTERS = {state: label for state, (label, _) in STATES.items()} | {"all": "Any"}
 
 SORTS = {"count": "Most reports", "recent": "Last seen", "new": "First seen"}
-
-FIXED_PARTS = {"application": "The application", "driver": "The driver"}

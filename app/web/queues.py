@@ -19,8 +19,16 @@ def review_queue(request: Request, ctx: Ctx, caller: Who, cursor: str | None = N
 
 @router.post("/review/dismiss")
 def dismiss(request: Request, ctx: Ctx, caller: Who, form: Posted) -> Response:
-    review.dismiss(ctx, caller, form.get("report"))
-    return see(request, "/review", "Taken off the queue.")
+    taken = review.dismiss(ctx, caller, dispute_ids=form.get("disputes").split(), report_ids=form.all("report"))
+    if not taken.count:
+        return see(request, "/review", "That had already left the queue.")
+    return see(request, "/review", "Taken off the queue. You can undo it at the end of this page.")
+
+
+@router.post("/review/dismissals/{dismissal_id}/undo")
+def undo_dismissal(request: Request, ctx: Ctx, caller: Who, dismissal_id: int) -> Response:
+    review.restore(ctx, caller, dismissal_id)
+    return see(request, "/review", "It is back in the queue.")
 
 
 @router.get("/deliveries")

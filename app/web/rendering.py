@@ -51,6 +51,7 @@ def render(
         "form_id": secrets.token_urlsafe(24),
         "settings": current.ctx.settings,
         "family_ids": current.ctx.catalog.families.keys(),
+        "family_choices": {name: name for name in sorted(current.ctx.catalog.families)},
         "section": "/" + path.split("/")[1],
         "sign_in_path": sign_in_path(request),
         "flash": unquote(request.cookies.get(_FLASH, "")),

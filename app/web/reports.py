@@ -1,4 +1,4 @@
-"""A report's page, its downloads, and what its submitter and its readers can do there."""
+"""A report's page, its downloads, and what its submitter can do there."""
 
 import re
 from dataclasses import replace
@@ -8,15 +8,13 @@ from fastapi import APIRouter, Request, Response
 from app.http.dependencies import Ctx, Posted
 from app.http.forms import Form
 from app.http.problems import Problem
-from app.services.access import Caller, require_maintainer
+from app.services.access import Caller
 from app.services.context import Context
-from app.services.curation import merge, review
-from app.services.issues import feedback
 from app.services.reports import queries
 from app.services.reports.amend import amend
 from app.services.reports.inputs import Amendment
 from app.services.reproductions import requests
-from app.web import edit_cookie, pastes, references
+from app.web import edit_cookie, pastes
 from app.web.answer import arrange
 from app.web.edit_cookie import Holder
 from app.web.rendering import REFUSALS, download, render, see
@@ -29,7 +27,7 @@ _TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
 
 @router.get("")
 def show(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
-    return _page(request, ctx, caller, report_id)
+    return report_page(request, ctx, caller, report_id)
 
 
 @router.get("/reproduction")
@@ -64,7 +62,7 @@ def add(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted
     try:
         report = amend(ctx, caller, report_id, _amendment(ctx, caller, report_id, form))
     except REFUSALS as error:
-        return _page(request, ctx, caller, report_id, error, form)
+        return report_page(request, ctx, caller, report_id, error, form)
     return see(request, report.path, report.notice or "Added. The report has been diagnosed again.")
 
 
@@ -87,36 +85,10 @@ def claim(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Post
     token = form.get("edit_token").strip()
     report = queries.get_report(ctx, replace(caller, edit_token=token), report_id)
     if not (report.can_edit and _TOKEN.fullmatch(token)):
-        return _page(request, ctx, caller, report_id, Problem(403, "That is not this report's edit token."))
+        return report_page(request, ctx, caller, report_id, Problem(403, "That is not this report's edit token."))
     response = see(request, report.path, "You can now add to this report or delete it.")
     edit_cookie.remember(request, response, report.id, token)
     return response
-
-
-@router.post("/worked")
-def worked(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
-    feedback.worked_for_report(ctx, caller, report_id, form.get("remedy"))
-    return see(request, f"/reports/{report_id}", "Thank you. That is counted beside the remedy.")
-
-
-@router.post("/wrong")
-def wrong(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
-    try:
-        review.dispute(ctx, caller, report_id, form.get("note"))
-    except REFUSALS as error:
-        return _page(request, ctx, caller, report_id, error, form)
-    return see(request, f"/reports/{report_id}", "Thank you. This diagnosis is now in the maintainers' review queue.")
-
-
-@router.post("/move")
-def move(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted) -> Response:
-    require_maintainer(caller)
-    try:
-        other = references.report_named(ctx, caller, form.get("into"), report_id)
-        issue = merge.mark_duplicate(ctx, caller, report_id, other)
-    except REFUSALS as error:
-        return _page(request, ctx, caller, report_id, error, form)
-    return see(request, issue.path, "The report is now in this issue.")
 
 
 @router.post("/reduce")
@@ -131,7 +103,7 @@ def rebuild(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Respo
     return see(request, f"/reports/{report_id}#reproduction")
 
 
-def _page(
+def report_page(
     request: Request,
     ctx: Context,
     caller: Caller,
@@ -139,6 +111,7 @@ def _page(
     error: Exception | None = None,
     form: Form | None = None,
 ) -> Response:
+    """A report's page. After a refused form it gives the reason, and what was typed."""
     page = queries.report_page(ctx, caller, report_id)
     shown = {"page": page, "report": page.report, "diagnosis": page.report.diagnosis, "answer": arrange(page.report)}
     return render(request, "reports/page.html", error=error, form=form, edit_token=caller.edit_token, **shown)

@@ -10,7 +10,7 @@ revision = "0004"
 down_revision = "0003"
 
 _ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-_COLUMNS = {
+_COLUMNS: dict[str, dict[str, type[sa.Text | sa.Integer]]] = {
     "issues": {"fixed_in_name": sa.Text},
     "reports": {
         "application": sa.Text,

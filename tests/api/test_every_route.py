@@ -13,7 +13,6 @@ from fastapi.routing import iter_route_contexts
 
 from app.services import tokens
 from app.services.access import ANONYMOUS, Caller
-from app.services.curation import review
 from app.services.issues import feedback, remedies
 from app.services.reports.inputs import Submission
 from app.services.reports.submit import submit
@@ -72,12 +71,14 @@ class Site:
             "code": [-11],
             "number": [1],
             "delivery_id": [1],
+            "dismissal_id": [1],
         }
         self.fields = {
             **dict.fromkeys(("title", "note", "new-title", f"{key}-title"), "Changed"),
             **dict.fromkeys(("url", "upstream_url"), "https://changed.test/1"),
             "text": build_log("changed"),
             "family": "syntax-error",
+            "driver": "pocl",
             "into": self.other["issue"]["id"],
             "of": self.other["id"],
             "report": twin["id"],
@@ -115,6 +116,7 @@ class Site:
                 response = self.http.get(f"{path}?{query}", headers=headers)
                 assert response.status_code < 500, path
                 text = re.sub(r"(?m)>[^<]*</time>|^(?:# \w+ )?(?:process_|cltriage_http_).*\n", "", response.text)
+                text = re.sub(r'name="form_id" value="[^"]*"', "", text)
                 pages[path, query] = (response.status_code, text)
         return pages
 
@@ -135,7 +137,7 @@ class Site:
             )
         ]
         for report in made:
-            review.dispute(self.ctx, ANONYMOUS, report.id, CANARY)
+            feedback.dispute(self.ctx, ANONYMOUS, report.id, CANARY)
             for remedy in report.remedies:
                 feedback.worked_for_report(self.ctx, ANONYMOUS, report.id, remedy.key)
         remedies.add(self.ctx, Caller.operator(), made[1].issue.id, title=CANARY)

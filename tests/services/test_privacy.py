@@ -2,9 +2,9 @@ import pytest
 
 from app.services import catalog
 from app.services.admin import health
-from app.services.curation import decisions, merge, review
+from app.services.curation import decisions, merge
 from app.services.errors import Conflict, NotFound, Unauthenticated
-from app.services.issues import export, feedback, queries, remedies
+from app.services.issues import export, feedback, queries, remedies, search
 from app.services.reports import diagnose
 from app.services.reports.amend import amend
 from app.services.reports.inputs import Amendment, Submission
@@ -34,7 +34,7 @@ def from_repository(ctx, text, project="acme/secret", host="github.com"):
 
 
 def public_side(ctx, report):
-    page = queries.list_issues(ctx, STRANGER, queries.IssueQuery(state="all"))
+    page = search.list_issues(ctx, STRANGER, search.IssueQuery(state="all"))
     pages = [queries.get(ctx, STRANGER, issue.id) for issue in page.items]
     return page, pages, report_page(ctx, STRANGER, report.id), health.totals(ctx), listed(ctx, q="zanzibar")
 
@@ -46,8 +46,8 @@ def test_private_reports_change_nothing_public(any_ctx):
     before = public_side(any_ctx, public)
     lone = send(any_ctx, collision(device="Zanzibar"), title="zanzibar", private=True)
     from_repository(any_ctx, collision("zanzibar"))
-    assert feedback.worked_for_report(any_ctx, STRANGER, lone.id, remedy.key).worked == 1
-    review.dispute(any_ctx, STRANGER, lone.id, "zanzibar")
+    assert feedback.worked_for_report(any_ctx, STRANGER, lone.id, remedy.key).remedy.worked == 1
+    feedback.dispute(any_ctx, STRANGER, lone.id, "zanzibar")
     assert public_side(any_ctx, public) == before
     assert send(any_ctx, collision("x")).issue.id == public.issue.id + 1
     assert len(listed(any_ctx, MAINTAINER, q="zanzibar")) == 2
@@ -158,12 +158,12 @@ def test_a_closed_site_needs_a_token_for_everything(make_ctx):
     calls = [
         (diagnose.diagnose, collision()),
         (submit, Submission(collision(), reproduce=False)),
-        *((read, sent.id) for read in (get_report, report_page, report_parts, duplicates, review.dispute)),
+        *((read, sent.id) for read in (get_report, report_page, report_parts, duplicates, feedback.dispute)),
         *(
             (read, sent.issue.id)
             for read in (queries.get, queries.list_reports, queries.similar, export.issue_as_markdown)
         ),
-        (queries.list_issues, queries.IssueQuery()),
+        (search.list_issues, search.IssueQuery()),
         (catalog.list_families,),
         (catalog.get, "macro-collision"),
         (catalog.status, "-11"),

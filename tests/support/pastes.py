@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from app.services.access import Caller
 from app.services.admin import export
-from app.services.issues import queries
+from app.services.issues import search
 from app.services.reports.inputs import Submission
 from app.services.reports.queries import get_report
 from app.services.reports.submit import submit
@@ -73,7 +73,7 @@ def issue_of(ctx, report):
 
 
 def listed(ctx, caller=STRANGER, **query):
-    return [issue.id for issue in queries.list_issues(ctx, caller, queries.IssueQuery(**query)).items]
+    return [issue.id for issue in search.list_issues(ctx, caller, search.IssueQuery(**query)).items]
 
 
 def everything(ctx):

@@ -106,7 +106,7 @@ def test_the_submitter_hears_why_a_report_was_made_private(reporter):
 
 def test_this_worked_is_counted_once_a_reader(reporter, stranger):
     page, path = reporter.send("/", text=build_log()), reporter.path
-    key = page.one("#next-step .vote input")["value"]
+    key = page.all("#next-step .vote input")[-1]["value"]
     for visitor in (reporter, reporter, stranger):
         after = visitor.send(f"{path}/worked", remedy=key)
     assert "Worked for 2 readers" in after.one("#next-step").text
@@ -119,7 +119,7 @@ def test_wrong_diagnosis_fills_the_review_queue(reporter, maintainer):
     card = maintainer.open("/review").one("#disputed .card")
     assert "tile_width" in card.text
     assert "A header is stale." in card.text
-    assert not maintainer.send("/review/dismiss", report=card.all("input")[-1]["value"]).all("#disputed .card")
+    assert not maintainer.send("/review/dismiss", disputes=card.all("input")[-1]["value"]).all("#disputed .card")
 
 
 @pytest.mark.parametrize("download", ["fixes/1.diff", "fixes/0.diff", "reduced.cl"])

@@ -14,7 +14,7 @@ MARKUP = """"'><blink id=x>`<blink>`</textarea></title>{{ 7 * 7 }}"""
 def test_a_stranger_is_sent_to_sign_in_and_back(ctx, reporter):
     page = reporter.open("/review")
     assert reporter.path == "/login"
-    destination = page.one("main input")["value"]
+    destination = page.all("main input")[1]["value"]
     refused = reporter.send("/login", 401, token="not-a-token", next=destination)
     assert refused.one("#token")["value"] == ""
     page = reporter.send("/login", token=f" {token(ctx)}\n", next=destination)

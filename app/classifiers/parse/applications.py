@@ -1,5 +1,6 @@
 """The applications and language bindings that a log can name. The data is in applications.toml."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.classifiers.text.tables import read_data
@@ -15,6 +16,8 @@ class Application:
     """A pattern for lines that only it prints. Its group `version` is the application's version."""
     get_log: str = ""
     without_gpu: str = ""
+    repositories: Sequence[str] = ()
+    """Where it is developed, as `owner/name`, and then where it was before."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,7 +66,7 @@ def read_environment(paste: ParsedPaste, options: str | None) -> None:
     if paste.device and not environment.device:
         environment.device = paste.device.name
     environment.driver_version = _driver_version(paste, seen, best.get("driver_version"))
-    paste.facts = _facts(environment, values.get("os"), values.get("binding"))
+    paste.facts = environment_facts(environment, values.get("os"), values.get("binding"))
 
 
 def _failure_index(paste: ParsedPaste) -> int:
@@ -142,7 +142,8 @@ def _driver_version(paste: ParsedPaste, seen: dict[str, list[_Seen]], stated: _S
     return next((found[1] for text in versions if (found := re.search(r"OpenCL \S+ \D+(\d+\.[\d.]*\d)", text))), None)
 
 
-def _facts(environment: Environment, os_family: str | None, binding: str | None) -> dict[str, str]:
+def environment_facts(environment: Environment, os_family: str | None, binding: str | None) -> dict[str, str]:
+    """What every text may say of the environment."""
     driver = DRIVERS.get(environment.driver or "")
     vendor = (driver and driver.vendor) or next(
         (v for v, sign in _VENDORS if re.search(sign, environment.device or "")), None

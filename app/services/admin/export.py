@@ -10,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from app.services import upgrade
 from app.services.access import Caller, require_maintainer
 from app.services.context import Context
 from app.services.errors import Conflict, Invalid
@@ -57,7 +58,8 @@ def restore(ctx: Context, caller: Caller, lines: Iterable[str]) -> int | None:
                 yield number, line
 
     source = numbered()
-    _check_header(_parse(next(source, (1, "{}"))[1], 1))
+    header = _parse(next(source, (1, "{}"))[1], 1)
+    _check_header(header)
     with ctx.database.write() as connection:
         if not dump.is_empty(connection):
             for _ in source:
@@ -68,6 +70,9 @@ def restore(ctx: Context, caller: Caller, lines: Iterable[str]) -> int | None:
         count = _fill(connection, source)
         dump.advance_sequences(connection)
         site.put(connection, _RESTORED, content.hexdigest())
+        if header["schema"] != migrate.revisions()[-1]:
+            upgrade.start_again(connection)
+    upgrade.upgrade_data(ctx.database)
     return count
 
 

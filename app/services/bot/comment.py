@@ -54,14 +54,11 @@ def gather_facts(
 def _diagnosis(ctx: Context, caller: Caller, report: ReportView, *, proven: bool) -> Diagnosis:
     """A kernel in an issue is often a fragment, so its errors here are the cause only once a fix makes it build."""
     diagnosis = report.diagnosis
-    if report.from_build and not proven:
+    if report.from_build and not (proven or report.corrected):
         parts = queries.report_parts(ctx, caller, report.id)
         if not parts.text:
             return Diagnosis("no-failure")
         return diagnose.diagnose(ctx, caller, parts.text, options=parts.options, kernel=parts.kernel)
-    issue, findings = report.issue, diagnosis.findings
-    if issue and issue.family_by_hand and findings and findings[0].family != issue.family:
-        return replace(diagnosis, outcome="unrecognized", findings=[], evidence=findings[0].evidence)
     return diagnosis
 
 

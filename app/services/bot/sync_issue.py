@@ -11,8 +11,9 @@ from app.services.bot import webhooks
 from app.services.bot.comment import gather_facts
 from app.services.bot.sync_report import BOT, file_report, forget
 from app.services.context import Context
-from app.services.curation import merge, review
+from app.services.curation import merge
 from app.services.errors import ServiceError
+from app.services.issues import feedback
 from app.services.reports import queries
 from app.services.reproductions import requests
 from app.store import tracker_outbox, tracker_threads
@@ -99,7 +100,7 @@ class _Pass:
             return
         try:
             if command.verb == "wrong":
-                review.dispute(ctx, caller, report_id, f"Marked as wrong by {command.by} at {self._thread.url}")
+                feedback.dispute(ctx, caller, report_id, f"Marked as wrong by {command.by} at {self._thread.url}")
             elif command.verb == "not-duplicate":
                 merge.mark_not_duplicate(ctx, caller, report_id)
             elif command.verb == "retry" and queries.get_report(ctx, caller, report_id).reproduction:

@@ -8,14 +8,14 @@ from app.services.access import Caller, find_issue, require_maintainer
 from app.services.context import Context
 from app.services.errors import Invalid
 from app.services.issues import index, regressions
+from app.services.issues.fixed_in import candidates, choose
 from app.services.issues.views import IssueView, issue_view
 from app.services.reports import inputs
 from app.store import history, issues
 from app.store.records import IssueRecord
 from app.store.types import microseconds, now
 
-PARTS = ("application", "driver")
-_NO_RESOLUTION = {"note": None, "fixed_in": None, "fixed_in_part": None, "resolved_at": None}
+_NO_RESOLUTION = {"note": None, "fixed_in": None, "fixed_in_part": None, "fixed_in_name": None, "resolved_at": None}
 
 
 def retitle(ctx: Context, caller: Caller, issue_id: int, title: str) -> IssueView:
@@ -29,13 +29,11 @@ def retitle(ctx: Context, caller: Caller, issue_id: int, title: str) -> IssueVie
 
 
 def set_family(ctx: Context, caller: Caller, issue_id: int, family: str | None) -> IssueView:
-    """Correct an issue's family; its reports then get that family's remedies. None goes back to the diagnosed one."""
+    """Correct the family of an issue and of its reports. None goes back to the diagnosed one."""
     require_maintainer(caller)
-    family = (family or "").strip().lower()
+    family = checked_family(ctx, family)
     if not family:
         return _decide(ctx, caller, issue_id, "family", "Went back to the diagnosed family.", {"family_by_hand": False})
-    if family not in ctx.catalog.families:
-        raise Invalid("There is no such family.", "family")
     changes = {"family_by_hand": True, "family": family}
     return _decide(ctx, caller, issue_id, "family", f"Set the family to `{family}`.", changes)
 
@@ -48,22 +46,25 @@ def resolve(
     note: str | None = None,
     fixed_in: str | None = None,
     fixed_in_part: str | None = None,
+    fixed_in_name: str | None = None,
 ) -> IssueView:
-    """Resolve an issue. `fixed_in` is a version of the application or of the driver, by default the one at fault."""
+    """Resolve an issue. `fixed_in` is a version of an application or of a driver; see `fixed_in.choose` for which."""
     require_maintainer(caller)
     fixed_in = inputs.line(fixed_in, "fixed_in", 100)
     if fixed_in and regressions.parse(fixed_in) is None:
         raise Invalid(
-            "“Fixed in” needs a version number, such as 4.2.1. Put a commit or a link in the note.", "fixed_in"
+            "“Fixed in” needs a version number, such as 4.2.1. Put a pull request, a commit or a link in the note.",
+            "fixed_in",
         )
-    if fixed_in_part and fixed_in_part not in PARTS:
-        raise Invalid(f"The version must be that of the {' or the '.join(PARTS)}.", "fixed_in_part")
     changes = {"state": "resolved", "note": inputs.prose(note, "note"), "fixed_in": fixed_in, "resolved_at": now()}
     with ctx.database.write() as connection:
         issue = find_issue(connection, caller, issue_id)
-        part = (fixed_in_part or _part_at_fault(ctx, issue)) if fixed_in else None
-        summary = f"Resolved, fixed in {fixed_in} of the {part}." if fixed_in else "Resolved."
-        return _apply(ctx, connection, caller, issue, "state", summary, changes | {"fixed_in_part": part})
+        changes, summary = _NO_RESOLUTION | changes, "Resolved."
+        if fixed_in:
+            fixed = choose(candidates(ctx, connection, issue), fixed_in, fixed_in_part or None, fixed_in_name)
+            changes |= {"fixed_in_part": fixed.part, "fixed_in_name": fixed.name}
+            summary = f"Resolved, fixed in {regressions.version_in_words(fixed_in, fixed.label)}."
+        return _apply(ctx, connection, caller, issue, "state", summary, changes)
 
 
 def ignore(ctx: Context, caller: Caller, issue_id: int, *, note: str | None = None) -> IssueView:
@@ -87,10 +88,12 @@ def link_upstream(ctx: Context, caller: Caller, issue_id: int, url: str | None) 
     return _decide(ctx, caller, issue_id, "upstream", summary, {"upstream_url": url})
 
 
-def _part_at_fault(ctx: Context, issue: IssueRecord) -> str:
-    family = ctx.catalog.families.get(issue.family or "")
-    drivers = issue.stage in ("toolchain", "platform") or (family is not None and family.fault == "driver")
-    return "driver" if drivers else "application"
+def checked_family(ctx: Context, family: str | None) -> str | None:
+    """A family's id as it was typed, or None for a blank."""
+    family = (family or "").strip().lower()
+    if family and family not in ctx.catalog.families:
+        raise Invalid("There is no such family.", "family")
+    return family or None
 
 
 def _decide(ctx: Context, caller: Caller, issue_id: int, kind: str, summary: str, changes: dict[str, Any]) -> IssueView:
@@ -112,7 +115,7 @@ def _apply(
     if before != changes:
         history.add(connection, issue.id, caller.name, kind, summary, undo={"before": _to_keep(issue, kind, before)})
         issues.update(connection, issue, **changes)
-        index.describe(ctx, connection, issue)
+    index.describe(ctx, connection, issue)
     return issue_view(ctx, issue)
 
 

@@ -1,18 +1,17 @@
 """Maintainers' decisions about what belongs together: merge, split, and moving one report."""
 
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from app.services.access import Caller, find_issue, find_report, require_maintainer
 from app.services.context import Context
 from app.services.errors import Conflict, Invalid
-from app.services.issues import grouping, index
-from app.services.issues.grouping import Place
+from app.services.issues import grouping, index, regressions
+from app.services.issues.corrections import Place
 from app.services.issues.views import IssueView, issue_view
-from app.store import counts, history, issues, reports
+from app.store import history, issues, redirects, reports
 from app.store.records import IssueRecord, ReportRecord
 
 NEWCOMERS = ("stay", "follow")
@@ -20,19 +19,46 @@ MAX_SPLIT = 1000
 _ACROSS = "Private reports are grouped only within treceiver own repository, and never with public ones."
 
 
-def merge(ctx: Context, caller: Caller, issue_id: int, into_id: int) -> IssueView:
-    """Send an issue's reports, remedies, future reports and URL to another, whose title and state stay."""
+@dataclass(frozen=True, slots=True)
+class Merged:
+    """The issue that a merge leads to."""
+
+    issue: IssueView
+    warning: str | None
+    """That the merged issue's resolution no longer shows."""
+
+
+def merge(ctx: Context, caller: Caller, issue_id: int, into_id: int, *, lose_fix: bool = True) -> Merged:
+    """Send an issue's reports, remedies, future reports and URL to another, whose title, family and state stay.
+
+    Without `lose_fix`, a merge that would hide the issue's resolution from its reporters is refused.
+    """
     require_maintainer(caller)
     with ctx.database.write() as connection:
         source, target = (find_issue(connection, caller, number) for number in (issue_id, into_id))
         if source.id == target.id:
             raise Conflict("These are already one issue.")
-        if source.realm != target.realm:
+        if issues.hashed(source.realm) != issues.hashed(target.realm):
             raise Conflict(_ACROSS)
+        lost = _lost_fix(source, target)
+        if lost and not lose_fix:
+            raise Conflict(
+                f"The fix would be lost: #{source.id} is {lost}, but #{target.id} is not, and reporters would get the "
+                f"state of #{target.id}. To keep the fix, merge #{target.id} into this issue instead."
+            )
+        warning = f"#{source.id} was {lost}; its reporters are no longer told so." if lost else None
         absorb(ctx, connection, source, target)
-        summary = f"Merged #{source.id} into #{target.id}."
+        summary = " ".join(filter(None, [f"Merged #{source.id} into #{target.id}.", warning]))
         history.add(connection, target.id, caller.name, "merge", summary, other_id=source.id, undo={})
-        return issue_view(ctx, issues.own_row(connection, target.id))
+        return Merged(issue_view(ctx, issues.own_row(connection, target.id)), warning)
+
+
+def _lost_fix(source: IssueRecord, target: IssueRecord) -> str | None:
+    """The source's resolution in words, unless the target has it too."""
+    fix = regressions.fix_in_words(source)
+    if fix:
+        return f"fixed in {fix}" if fix != regressions.fix_in_words(target) else None
+    return "resolved" if source.state == "resolved" != target.state else None
 
 
 def split(
@@ -70,7 +96,7 @@ def mark_duplicate(ctx: Context, caller: Caller, report_id: str, of_report_id: s
             issue = issues.create(connection, other.scope, other.private, other.created_at)
             place, moved = Place(issue.id, issue), [other, report]
         if not (report.pinned and report.issue_id == place.issue.id):
-            undo = {"home": place.home_id, "reports": _pin(ctx, connection, moved, place), "keys": []}
+            undo = {"home": place.home_id, "reports": pin(ctx, connection, moved, place), "keys": []}
             left = report.issue_id if report.issue_id != place.issue.id else None
             summary = (
                 f"Moved a report from #{left} to #{place.issue.id}." if left else "Marked a report as a duplicate."
@@ -92,34 +118,17 @@ def mark_not_duplicate(ctx: Context, caller: Caller, report_id: str) -> IssueVie
 
 def absorb(ctx: Context, connection: Connection, source: IssueRecord, target: IssueRecord) -> None:
     """Redirect one unmerged issue to another of its realm."""
-    members = [member.id for member in issues.members(connection, source.id)]
-    _transfer(connection, members, source.id, target.id, counts.of_issue(connection, source.id))
-    issues.update(connection, source, merged_into=target.id)
-    issues.update(connection, target, advised=target.advised or source.advised)
+    redirects.merge(connection, source, target)
     index.refill_samples(ctx, connection, target.id)
 
 
 def detach(ctx: Context, connection: Connection, source: IssueRecord) -> None:
-    """Take a merged issue out again, with the issues merged into it and the reports that came to them meanwhile."""
+    """Take a merged issue out again."""
     members = issues.members(connection, source.root_id)
-    leaving = [source.id]
-    for member_id in leaving:
-        leaving += [member.id for member in members if member.merged_into == member_id]
-    facets = counts.tally(reports.of_members(connection, source.root_id, leaving))
-    _transfer(connection, leaving, source.root_id, source.id, facets)
-    issues.update(connection, source, merged_into=None)
+    redirects.unmerge(connection, source)
     for member in members:
         issues.drop_stray_samples(connection, member.id)
         index.refill_samples(ctx, connection, member.id)
-
-
-def _transfer(
-    connection: Connection, members: list[int], old_root: int, new_root: int, facets: Counter[counts.Facet]
-) -> None:
-    reports.show_under(connection, old_root, members, new_root)
-    issues.set_root(connection, members, new_root)
-    grouping.add_counts(connection, old_root, {facet: -number for facet, number in facets.items()})
-    grouping.add_counts(connection, new_root, facets)
 
 
 def _split(
@@ -132,9 +141,9 @@ def _split(
         mapped = issues.by_key(connection, key)
         # A report that was pinned here may have a fingerprint that belongs to a third issue.
         if mapped and mapped[1].id == issue.id:
-            keys.append([*key, mapped[0]])
+            keys.append([issues.hashed(key[0]), key[1], mapped[0]])
             issues.map_key(connection, key, new.id)
-    undo = {"home": new.id, "reports": _pin(ctx, connection, chosen, Place(new.id, new)), "keys": keys}
+    undo = {"home": new.id, "reports": pin(ctx, connection, chosen, Place(new.id, new)), "keys": keys}
     receiver = new if follow else issue
     number = "1 report" if len(chosen) == 1 else f"{len(chosen)} reports"
     summary = f"Split {number} from #{issue.id} into #{new.id}. New reports like them go to #{receiver.id}."
@@ -142,8 +151,8 @@ def _split(
     return issues.own_row(connection, new.id)
 
 
-def _pin(ctx: Context, connection: Connection, chosen: list[ReportRecord], place: Place) -> dict[str, object]:
+def pin(ctx: Context, connection: Connection, chosen: list[ReportRecord], place: Place) -> dict[str, object]:
     """Move reports and pin them. Returns where each was, for an undo."""
     moves = [(old, replace(old, home_id=place.home_id, issue_id=place.issue.id, pinned=True)) for old in chosen]
     grouping.relocate(ctx, connection, moves)
-    return {old.id: [old.home_id, old.pinned, *old.key] for old in chosen}
+    return {old.id: [old.home_id, old.pinned, issues.hashed(old.scope), old.fingerprint] for old in chosen}

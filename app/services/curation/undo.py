@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from app.services.access import Caller, require_maintainer
 from app.services.context import Context
 from app.services.curation import merge
+from app.services.curation.reports import store_driver
 from app.services.errors import Conflict, NotFound
 from app.services.issues import grouping, index
 from app.services.issues.views import IssueView, issue_view
@@ -38,14 +39,18 @@ def undo(ctx: Context, caller: Caller, issue_id: int, event_id: int) -> IssueVie
 
 
 def _require_latest(connection: Connection, event: EventRecord) -> None:
-    subject = (event.kind, (event.undo or {}).get("remedy"))
-    if any((later.kind, (later.undo or {}).get("remedy")) == subject for later in history.later(connection, event)):
+    def subject(each: EventRecord) -> tuple[object, ...]:
+        return each.kind, *((each.undo or {}).get(name) for name in ("remedy", "report"))
+
+    if any(subject(later) == subject(event) for later in history.later(connection, event)):
         raise Conflict("A later change builds on this one. Undo that first.")
 
 
 def _restore_fields(ctx: Context, connection: Connection, event: EventRecord, saved: dict[str, Any]) -> None:
     _require_latest(connection, event)
     before = dict(saved["before"])
+    if "fixed_in" in before:
+        before.setdefault("fixed_in_name", None)  # Version 0.1.0 did not save it.
     if before.get("resolved_at"):
         before["resolved_at"] = from_microseconds(before["resolved_at"])
     issue = issues.own_row(connection, event.issue_id)
@@ -57,6 +62,12 @@ def _restore_remedy(ctx: Context, connection: Connection, event: EventRecord, sa
     _require_latest(connection, event)
     feedback.change_remedy(connection, saved["remedy"], **saved["before"])
     index.describe(ctx, connection, issues.own_row(connection, event.issue_id))
+
+
+def _restore_driver(ctx: Context, connection: Connection, event: EventRecord, saved: dict[str, Any]) -> None:
+    _require_latest(connection, event)
+    if report := reports.get(connection, saved["report"]):
+        store_driver(ctx, connection, report, saved["driver"])
 
 
 def _unmerge(ctx: Context, connection: Connection, event: EventRecord, saved: dict[str, Any]) -> None:
@@ -76,7 +87,7 @@ def _move_back(ctx: Context, connection: Connection, event: EventRecord, saved: 
         if old and old.home_id == saved["home"]:
             new = replace(old, pinned=pinned)
             # Its diagnosis may have changed while the pin held it.
-            same = pinned or old.key == tuple(key)
+            same = pinned or [issues.hashed(old.scope), old.fingerprint] == key
             grouping.assign(
                 new, grouping.place_of(connection, home_id) if same else grouping.place_for(connection, new)
             )
@@ -97,5 +108,6 @@ _UNDO_BY_KIND: dict[str, Callable[[Context, Connection, EventRecord, dict[str, A
     "merge": _unmerge,
     "split": _unsplit,
     "move": _move_back,
+    "driver": _restore_driver,
     "remedy": _restore_remedy,
 }

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from app.classifiers.model import Environment
 from app.services.access import Caller
 from app.services.context import Context
 from app.services.issues import queries
+from app.services.issues.excerpt import Excerpt, excerpt
 from app.services.issues.queries import IssuePage
 from app.services.reports.queries import report_parts
 from app.trackers.comment.formats import render
@@ -28,11 +30,17 @@ _MAX_BYTES = 65_000
 def issue_as_markdown(ctx: Context, caller: Caller, issue_id: int) -> str:
     """A bug report that is ready to paste."""
     page = queries.get(ctx, caller, issue_id)
-    blocks = [*_opening(ctx, page), *_where(page), *_reproduction(ctx, caller, page), *_remedies(page), *_sources(page)]
+    blocks = [
+        *_opening(ctx, caller, page),
+        *_where(page),
+        *_reproduction(ctx, caller, page),
+        *_remedies(page),
+        *_sources(page),
+    ]
     return render(blocks, "markdown", _MAX_BYTES) + "\n"
 
 
-def _opening(ctx: Context, page: IssuePage) -> Iterator[Block]:
+def _opening(ctx: Context, caller: Caller, page: IssuePage) -> Iterator[Block]:
     issue, sample = page.issue, page.sample
     yield Heading(prose(issue.title), 1)
     finding = sample.findings[0] if sample and sample.findings else None
@@ -40,29 +48,44 @@ def _opening(ctx: Context, page: IssuePage) -> Iterator[Block]:
         yield from _text(finding.summary)
     elif issue.family in ctx.catalog.families:
         yield from _text(ctx.catalog.families[str(issue.family)].explanation)
-    if sample and (evidence := finding.evidence if finding else sample.evidence):
-        yield Listing(clip("\n".join(line.text for line in evidence), _LONGEST))
+    if sample and page.sample_report_id:
+        yield from _failure(excerpt(report_parts(ctx, caller, page.sample_report_id), sample), sample.environment)
     if sample and sample.environment.options:
         yield Paragraph((Span("Build options: "), Span(clip(sample.environment.options, 2000), code=True)))
     times = "once" if issue.report_count == 1 else f"{issue.report_count:,} times"
     dates = f"from {issue.first_seen:%Y-%m-%d} to {issue.last_seen:%Y-%m-%d}"
     yield from _text(f"Reported {times}, {dates}. State: {issue.state}.")
-    if issue.fixed_in:
-        yield Paragraph((Span("Fixed in "), Span(issue.fixed_in, code=True), Span(".")))
+    if issue.fix:
+        project = issue.project if issue.fixed_in_part == "application" and not issue.fixed_in_name else None
+        yield from _text(f"Fixed in {issue.fix}{f' ({project})' if project else ''}.")
     yield from _written(issue.note or "")
     if ctx.settings.public_url and not issue.private:
         link = ctx.settings.link(issue.path)
         yield Paragraph((Span("All reports: "), Span(link, url=link)))
 
 
+def _failure(found: Excerpt, environment: Environment) -> Iterator[Block]:
+    if found.lines:
+        yield Listing(clip("\n".join(found.lines), _LONGEST))
+    if found.source:
+        yield from (*_text(f"Line {found.source[0]} of the kernel:"), Listing(clip(found.source[1], 2000), "c"))
+    if environment.status is not None:
+        status = f"`{environment.status_name}` ({environment.status})"
+        yield from _text(f"`{found.call}` failed with {status}." if found.call else f"The status is {status}.")
+    if found.status_line:
+        yield Listing(clip(found.status_line, 2000))
+
+
 def _where(page: IssuePage) -> Iterator[Block]:
-    rows = tuple(
-        (Span(f"{label}: "), *_commas((Span(count.value, code=True), Span(f" ({count.reports:,})")) for count in top))
-        for name, label in _LABELS.items()
-        if (top := page.breakdowns[name])
-    )
+    rows = []
+    for name, label in _LABELS.items():
+        items = [(Span(each.value, code=True), Span(f" ({each.reports:,})")) for each in page.breakdowns[name]]
+        if items and page.unknown[name]:
+            items.append((Span("unknown"), Span(f" ({page.unknown[name]:,})")))
+        if items:
+            rows.append((Span(f"{label}: "), *_commas(items)))
     if rows:
-        yield from (Heading(prose("Where it happens")), Bullets(rows))
+        yield from (Heading(prose("Where it happens")), Bullets(tuple(rows)))
 
 
 def _reproduction(ctx: Context, caller: Caller, page: IssuePage) -> Iterator[Block]:

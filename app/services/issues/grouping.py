@@ -3,47 +3,54 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from app.classifiers import RULES_VERSION
 from app.classifiers.model import Diagnosis
 from app.services.context import Context
-from app.services.issues import index, regressions, scopes
-from app.store import counts, history, issues, reports
+from app.services.issues import index, projects, regressions, scopes
+from app.services.issues.corrections import Place, deciding
+from app.store import counts, history, issues, redirects, reports, search
+from app.store.database import after_commit
 from app.store.records import IssueRecord, ReportRecord
 from app.store.types import storable
-
-
-class Place(NamedTuple):
-    """Where a report goes: the issue that it is given to, and the one that shows it after any merges."""
-
-    home_id: int
-    issue: IssueRecord
 
 
 def labelled(report: ReportRecord, diagnosis: Diagnosis, *, in_repository: bool | None = None) -> ReportRecord:
     """The report with the key and the columns that follow from its diagnosis."""
     environment = diagnosis.environment
-    project = _short((report.given_project or environment.application or "").lower())
+    project = _short(projects.project_id(report.given_project or environment.application or ""))
+    family = diagnosis.findings[0].family if diagnosis.findings else None
+    evidence = deciding(diagnosis)
     if in_repository is None:
         in_repository = scopes.is_repository(report.scope)
     return replace(
-        report,
+        with_driver(report, diagnosis),
         project=project,
         scope=scopes.private_scope(report, in_repository)
         if report.private
         else scopes.public_scope(project, diagnosis),
         fingerprint=diagnosis.fingerprint,
-        family=diagnosis.findings[0].family if diagnosis.findings else None,
-        driver=_short(environment.driver),
-        driver_version=_short(environment.driver_version),
+        family=family,
+        line_words=search.stored_line(evidence[0].text) if evidence else None,
+        dismissed_at=report.dismissed_at
+        if (report.family, report.fingerprint) == (family, diagnosis.fingerprint)
+        else None,
+        application=_short(environment.application),
         device=_short(environment.device),
         os=_short(environment.os),
         version=_short(environment.application_version),
         rules_version=RULES_VERSION,
     )
+
+
+def with_driver(report: ReportRecord, diagnosis: Diagnosis) -> ReportRecord:
+    """The report with the driver that was set by hand, or else diagnosed. A wrong driver's version is dropped."""
+    environment = diagnosis.environment
+    driver = report.driver_by_hand or environment.driver
+    version = environment.driver_version if driver == environment.driver else None
+    return replace(report, driver=_short(driver), driver_version=_short(version))
 
 
 def _short(value: str | None) -> str | None:
@@ -84,7 +91,9 @@ def admit(ctx: Context, connection: Connection, issue: IssueRecord, report: Repo
 def check_regression(connection: Connection, issue: IssueRecord, report: ReportRecord, seen: datetime) -> None:
     """Reopen a resolved issue if this report shows that the fix failed."""
     if issue.state == "resolved" and regressions.regresses(report, issue, seen):
-        reason = f"from {issue.fixed_in} or later came" if issue.fixed_in else "came after it was resolved"
+        reason = (
+            f"from {regressions.fix_in_words(issue)} or later came" if issue.fixed_in else "came after it was resolved"
+        )
         issues.update(connection, issue, state="regressed")
         summary = f"Regressed: a report {reason}."
         history.add(connection, issue.id, None, "state", summary, undo={"before": {"state": "resolved"}})
@@ -135,6 +144,7 @@ def remove(ctx: Context, connection: Connection, report: ReportRecord) -> None:
     """Delete a report, and every word of it that its issue had taken."""
     described = issues.drop_samples(connection, report.id)
     reports.delete(connection, report.id)
+    after_commit(connection, ctx.database.erase_deleted)
     if scopes.is_lone(report.scope):
         issues.delete_scope(connection, report.scope, report.home_id)
         return
@@ -150,13 +160,4 @@ def recount(
     """Correct an issue's counters for reports that have already moved."""
     facets = counts.tally(came)
     facets.subtract(counts.tally(left))
-    add_counts(connection, issue_id, facets)
-
-
-def add_counts(connection: Connection, issue_id: int, facets: dict[counts.Facet, int]) -> None:
-    """Add signed numbers to an issue's counters, and read its first and last report's times again."""
-    issue = issues.own_row(connection, issue_id)
-    counts.add(connection, issue_id, facets)
-    first, last = reports.span(connection, issue_id)
-    changes = {"first_seen": first or issue.first_seen, "last_seen": last or issue.last_seen}
-    issues.update(connection, issue, report_count=issue.report_count + counts.total(facets), **changes)
+    redirects.add_counts(connection, issue_id, facets)

@@ -8,9 +8,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.classifiers.model import Diagnosis, Evidence
+from app.classifiers.model import Diagnosis
 from app.services.context import Context
-from app.services.issues import scopes
+from app.services.issues import corrections, scopes
 from app.services.reports import inputs
 from app.store import counts, feedback, issues, reports, search, terms
 from app.store.records import IssueRecord, ReportRecord
@@ -26,7 +26,7 @@ MemberSample = tuple[int, ReportRecord, Diagnosis]
 
 
 def samples(connection: Connection, issue_id: int, limit: int = 2 * _SAMPLES) -> list[Sample]:
-    """The reports that describe an issue, oldest first."""
+    """The reports that describe an issue, the most typical first."""
     return [
         (report, Diagnosis.from_dict(diagnosis)) for report, diagnosis in issues.samples(connection, issue_id, limit)
     ]
@@ -61,10 +61,10 @@ def describe(ctx: Context, connection: Connection, issue: IssueRecord) -> None:
     found = samples(connection, issue.id)
     changes = _kind(ctx, issue, found)
     if issue.fixed_in_part == "driver" and not changes["driver"]:
-        changes["driver"] = next((driver for driver, _ in counts.breakdowns(connection, issue.id)["driver"]), None)
+        changes["driver"] = next((driver for driver, _ in counts.breakdowns(connection, issue.id)["driver"].top), None)
     family = ctx.catalog.families.get(changes["family"] or "")
     if not issue.title_by_hand:
-        titles = [(report, _title(diagnosis)) for report, diagnosis in found]
+        titles = [(sample[0], _title(shown(ctx, changes["family"], *sample))) for sample in found]
         changes["title"] = titles[0][1] if titles else general_title(ctx, changes["family"])
         changes["trusted_title"] = next((title for report, title in titles if report.trusted), None)
     own_terms = terms_of(found[0][1], changes["family"]) if found else []
@@ -82,6 +82,11 @@ def describe(ctx: Context, connection: Connection, issue: IssueRecord) -> None:
         for remedy in feedback.remedies_of(connection, issue.root_id):
             words += [remedy.title, remedy.detail[:1000]] if remedy.issue_id == issue.id else []
     search.replace(connection, issue.id, [*words, *(text for sample in found for text in _texts(*sample))])
+
+
+def shown(ctx: Context, family_id: str | None, report: ReportRecord, diagnosis: Diagnosis) -> Diagnosis:
+    """A sample's diagnosis, as an issue of this family shows it."""
+    return corrections.correct(ctx.catalog, report, diagnosis, family_id if family_id != report.family else None)
 
 
 def general_title(ctx: Context, family_id: str | None) -> str:
@@ -113,16 +118,12 @@ def _kind(ctx: Context, issue: IssueRecord, found: list[Sample]) -> dict[str, An
             "driver": report.driver,
             "scope": report.scope,
         }
-    elif not (issue.private or issue.scope == scopes.EVERYONE):
-        kind["scope"] = scopes.UNKNOWN_PROJECT  # Its name came from a report too.
+    else:
+        kind["scope"] = scopes.without_name(issue)
     if issue.family_by_hand:
         family = ctx.catalog.families.get(issue.family or "")
         kind |= {"family": issue.family, "stage": family.stage if family else None}
     return kind
-
-
-def _deciding(diagnosis: Diagnosis) -> list[Evidence]:
-    return diagnosis.findings[0].evidence if diagnosis.findings else diagnosis.evidence
 
 
 def _title(diagnosis: Diagnosis) -> str:
@@ -140,6 +141,6 @@ def _texts(report: ReportRecord, diagnosis: Diagnosis) -> Iterator[str | None]:
     yield from (report.title, report.project, report.driver, report.device, report.os, environment.application)
     yield from (environment.status_name, str(environment.status or ""))
     yield from (*diagnosis.identity.values(), *diagnosis.terms)
-    yield from (line.text[:500] for line in _deciding(diagnosis)[:5])
+    yield from (line.text[:500] for line in corrections.deciding(diagnosis)[:5])
     for finding in diagnosis.findings[:1]:
         yield from (finding.title, finding.summary)

@@ -1,49 +1,23 @@
-"""Issues, for every entry point: the list, one issue's page, its reports and its similar issues."""
+"""Issues, for every entry point: one issue's page, its reports and its similar issues."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, TypeVar, get_args
 
 from sqlalchemy import Connection
 
-from app.classifiers.model import Diagnosis, Stage
+from app.classifiers.model import Diagnosis
 from app.services.access import Caller, find_issue, require_maintainer, require_reader
 from app.services.context import Context
-from app.services.errors import Invalid
-from app.services.issues import index, remedies, scopes
+from app.services.issues import fixed_in, index, remedies, scopes
+from app.services.issues.pages import Page, checked_limit, parse_cursor
 from app.services.issues.remedies import RemedyView
 from app.services.issues.similar import Similar, find_similar
-from app.services.issues.views import TREND_DAYS, IssueView, issue_view, last_days, months_since, with_trends
+from app.services.issues.views import TREND_DAYS, IssueView, issue_view, last_days, months_since
 from app.services.reports.views import ReportSummaryView, report_summary
 from app.services.reproductions.views import ReproductionView, best_reproduction
-from app.store import counts, history, issues, listing, reports
+from app.store import counts, history, issues, reports
 from app.store.records import IssueRecord
 from app.store.types import from_microseconds, microseconds
-
-SORTS = {"count": "report_count", "recent": "last_seen", "new": "first_seen"}
-STATES: dict[str, list[str | None]] = {
-    "open": ["open", "regressed"],
-    "regressed": ["regressed"],
-    "resolved": ["resolved"],
-    "ignored": ["ignored"],
-    "all": ["open", "regressed", "resolved", "ignored"],
-}
-STAGES: tuple[str, ...] = get_args(Stage)
-UNRECOGNIZED = "unrecognized"
-"""As a family to filter by: issues of no known family."""
-MAX_PAGE = 100
-T = TypeVar("T")
-_MAX_QUERY = 2000
-_BAD_CURSOR = "This cursor is not one that a list gave out. Start again from the first page."
-
-
-@dataclass(frozen=True, slots=True)
-class Page(Generic[T]):
-    """Part of a list. `next` is the cursor of the following page, or None on the last."""
-
-    items: list[T]
-    next: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,13 +62,17 @@ class IssuePage:
     scope: str
     """Who shares it, in words."""
     sample: Diagnosis | None
-    """The diagnosis of an early report. None once all its reports are gone."""
+    """The diagnosis of an early report, with maintainers' corrections. None once all its reports are gone."""
+    diagnosed: Diagnosis | None
+    """The same without them."""
     sample_report_id: str | None
     grouping: list[GroupingView]
     """Its own first, then those of issues merged into it."""
     remedies: list[RemedyView]
     breakdowns: dict[str, list[Count]]
     """The commonest values of driver, driver_version, device, version, os and project."""
+    unknown: dict[str, int]
+    """For each of those, how many reports do not show it."""
     days: list[Count]
     months: list[Count]
     reports: Page[ReportSummaryView]
@@ -102,43 +80,13 @@ class IssuePage:
     history: list[Event]
     reproduction: ReproductionView | None
     reproduction_report_id: str | None
+    fixable: list[fixed_in.Fixable]
+    """For a maintainer: what a fix may be in, the one at fault first."""
 
-
-@dataclass(frozen=True, slots=True)
-class IssueQuery:
-    """Which issues to list. A blank value does not filter."""
-
-    q: str | None = None
-    family: str | None = None
-    stage: str | None = None
-    driver: str | None = None
-    project: str | None = None
-    state: str | None = None
-    """One of `STATES`. Unset: all but the ignored."""
-    sort: str | None = None
-    """One of `SORTS`. Unset: by count."""
-    cursor: str | None = None
-    limit: int = 25
-
-
-def list_issues(ctx: Context, caller: Caller, query: IssueQuery) -> Page[IssueView]:
-    """A page of issues. Maintainers get the private ones too."""
-    require_reader(ctx, caller)
-    selection, limit = _selection(query), _limit(query.limit)
-    cursor = _cursor(query.cursor, r"\d{1,18}")
-    after = (cursor[0], int(cursor[1])) if cursor else None
-
-    def position(issue: IssueRecord) -> tuple[int, int]:
-        value = getattr(issue, selection.order)
-        return value if isinstance(value, int) else microseconds(value), issue.id
-
-    with ctx.database.read() as connection:
-        found = listing.page(connection, selection, private=False, after=after, limit=limit + 1)
-        if caller.maintains:
-            found += listing.page(connection, selection, private=True, after=after, limit=limit + 1)
-            found.sort(key=position, reverse=True)
-        items = with_trends(ctx, connection, found[:limit])
-    return Page(items, "{}.{}".format(*position(found[limit - 1])) if len(found) > limit else None)
+    @property
+    def corrected(self) -> Diagnosis | None:
+        """The sample, if a correction has changed it."""
+        return None if self.sample is self.diagnosed else self.sample
 
 
 def get(ctx: Context, caller: Caller, issue_id: int) -> IssuePage:
@@ -148,20 +96,22 @@ def get(ctx: Context, caller: Caller, issue_id: int) -> IssuePage:
         issue = find_issue(connection, caller, issue_id)
         samples = _first_samples(connection, issue)
         _, report, diagnosis = samples[0] if samples else (None, None, None)
+        sample = index.shown(ctx, issue.family, report, diagnosis) if report and diagnosis else None
+        breakdowns = counts.breakdowns(connection, issue.id)
         best = best_reproduction(connection, issue.id)
         days = _series(connection, issue, "day", last_days(30))
         return IssuePage(
             issue=issue_view(ctx, issue, [day.reports for day in days[-TREND_DAYS:]]),
             scope=scopes.in_words(issue.scope),
-            sample=diagnosis,
+            sample=sample,
+            diagnosed=diagnosis,
             sample_report_id=report.id if report else None,
             grouping=[
                 GroupingView(member, found.fingerprint, each.family, found.identity) for member, each, found in samples
             ],
-            remedies=remedies.gather(ctx, connection, diagnosis, [issue]),
-            breakdowns={
-                name: [Count(*row) for row in top] for name, top in counts.breakdowns(connection, issue.id).items()
-            },
+            remedies=remedies.gather(connection, sample, [issue]),
+            breakdowns={name: [Count(*row) for row in each.top] for name, each in breakdowns.items()},
+            unknown={name: issue.report_count - each.known for name, each in breakdowns.items()},
             days=days,
             months=_series(connection, issue, "month", months_since(issue.first_seen.date(), 120)),
             reports=_reports(connection, issue.id, None, 20),
@@ -169,6 +119,7 @@ def get(ctx: Context, caller: Caller, issue_id: int) -> IssuePage:
             history=_history(connection, issue),
             reproduction=best[1] if best else None,
             reproduction_report_id=best[0] if best else None,
+            fixable=fixed_in.candidates(ctx, connection, issue) if caller.maintains else [],
         )
 
 
@@ -178,14 +129,14 @@ def list_reports(
     """A page of an issue's reports, newest first."""
     require_reader(ctx, caller)
     with ctx.database.read() as connection:
-        return _reports(connection, find_issue(connection, caller, issue_id).id, cursor, _limit(limit))
+        return _reports(connection, find_issue(connection, caller, issue_id).id, cursor, checked_limit(limit))
 
 
 def list_alone(ctx: Context, caller: Caller, *, cursor: str | None = None, limit: int = 20) -> Page[ReportSummaryView]:
-    """A page of the reports that are in no issue, private ones too, newest first."""
+    """A page of the reports that are in no issue and not dismissed, private ones too, newest first."""
     require_maintainer(caller)
     with ctx.database.read() as connection:
-        return _reports(connection, None, cursor, _limit(limit))
+        return _reports(connection, None, cursor, checked_limit(limit))
 
 
 def similar(ctx: Context, caller: Caller, issue_id: int) -> list[Similar]:
@@ -196,42 +147,8 @@ def similar(ctx: Context, caller: Caller, issue_id: int) -> list[Similar]:
         return _similar(ctx, connection, issue, _first_samples(connection, issue))
 
 
-def _selection(query: IssueQuery) -> listing.Selection:
-    given = {
-        name: (getattr(query, name) or "").strip().lower()
-        for name in ("family", "stage", "driver", "project", "state", "sort")
-    }
-    for name, allowed in (("sort", SORTS), ("state", STATES), ("stage", STAGES)):
-        if given[name] and given[name] not in allowed:
-            raise Invalid(f"The {name} must be one of: {', '.join(allowed)}.", name)
-    if len(query.q or "") > _MAX_QUERY:
-        raise Invalid(f"A search may have at most {_MAX_QUERY:,} characters. To match a whole log, submit it.", "q")
-    among = {"state": STATES.get(given["state"], ["open", "regressed", "resolved"])}
-    among |= {
-        name: [None if given[name] == UNRECOGNIZED else given[name]] for name in ("family", "stage") if given[name]
-    }
-    counted = {name: given[name] for name in ("driver", "project") if given[name]}
-    return listing.Selection(SORTS[given["sort"] or "count"], (query.q or "").strip(), among, counted)
-
-
-def _limit(limit: int) -> int:
-    if not 1 <= limit <= MAX_PAGE:
-        raise Invalid(f"The limit must be from 1 to {MAX_PAGE}.", "limit")
-    return limit
-
-
-def _cursor(cursor: str | None, id_pattern: str) -> tuple[int, str] | None:
-    """The sort value and the id of the last item on the page before."""
-    if not cursor:
-        return None
-    match = re.fullmatch(rf"(-?\d{{1,16}})\.({id_pattern})", cursor, re.ASCII)
-    if match is None:
-        raise Invalid(_BAD_CURSOR, "cursor")
-    return int(match[1]), match[2]
-
-
 def _reports(connection: Connection, issue_id: int | None, cursor: str | None, limit: int) -> Page[ReportSummaryView]:
-    place = _cursor(cursor, r"\w{1,64}")
+    place = parse_cursor(cursor, r"\w{1,64}")
     after = (from_microseconds(place[0]), place[1]) if place else None
     found = reports.of_issue(connection, issue_id, limit=limit + 1, after=after)
     items = [report_summary(report) for report in found[:limit]]

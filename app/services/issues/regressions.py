@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from app.classifiers.parse.drivers import DRIVERS
+from app.services.issues.projects import application_of
 from app.store.records import IssueRecord, ReportRecord
 
 _EARLY = r"(?:[-~_. ]?(devel|dev|alpha|a|beta|b|pre|rc)\.?(\d{0,6})(?![a-z0-9]))?"
 _DOTTED = re.compile(r"(?<!\d)(\d{1,12}(?:\.\d{1,12})+)" + _EARLY, re.IGNORECASE)
 # A plain number counts as a word of its own or as in "v2" and "b2000", but not in "x64" or in a commit.
 _PLAIN = re.compile(r"(?<![a-z0-9])[vbr]?(\d{1,12})" + _EARLY + r"(?![a-z0-9])", re.IGNORECASE)
+# The number of a pull request, an issue or a commit.
+_REFERENCE = re.compile(
+    r"\S+://\S+|[#!]\d+|\b(?:PR|MR|GH|CVE|pull|request|issue|bug|ticket|commit|change)[\s/:#-]*\d[\w.-]*", re.IGNORECASE
+)
 _MATURITY = {"dev": 0, "devel": 0, "alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 3, "rc": 3, "": 4}
 Version = tuple[tuple[int, ...], int, int]
 
@@ -26,7 +32,8 @@ class Standing:
 
 def parse(text: str | None) -> Version | None:
     """The version in "Mesa 23.1", "v2.0-rc1" or "release-4.2.0", as something to compare."""
-    match = _DOTTED.search(text or "") or _PLAIN.search(text or "")
+    text = _REFERENCE.sub(" ", text or "")
+    match = _DOTTED.search(text) or _PLAIN.search(text)
     if match is None:
         return None
     numbers = [int(number) for number in match[1].split(".")]
@@ -38,13 +45,39 @@ def parse(text: str | None) -> Version | None:
 def version_of(report: ReportRecord, issue: IssueRecord) -> str | None:
     """The report's version of whatever was fixed. Another driver's or application's version says nothing."""
     if issue.fixed_in_part == "driver":
-        return report.driver_version if issue.driver in (None, report.driver) else None
-    return report.version if issue.project is None or _name(issue.project) == _name(report.project) else None
+        return report.driver_version if fixed_name(issue) == report.driver else None
+    return report.version if fixed_name(issue) == report.application else None
 
 
-def _name(project: str | None) -> str:
-    """A tracker says `hashcat/hashcat` where a log says `hashcat`."""
-    return (project or "").rpartition("/")[2]
+def fixed_name(issue: IssueRecord) -> str | None:
+    """The application's name or the driver's id that "fixed in" is a version of, if it is a known one."""
+    if issue.fixed_in_part == "driver":
+        return issue.fixed_in_name or issue.driver
+    return issue.fixed_in_name or (application_of(issue.project) if issue.fixed_in_part else None)
+
+
+def label(part: str | None, name: str | None) -> str:
+    """An application or a driver, in a sentence."""
+    if part == "driver":
+        return DRIVERS[name].label if name in DRIVERS else "the driver"
+    return name or "the application"
+
+
+def fix_in_words(issue: IssueRecord) -> str | None:
+    """Such as "hashcat 6.2.6". It quotes only the maintainer."""
+    return issue.fixed_in and version_in_words(issue.fixed_in, label(issue.fixed_in_part, fixed_name(issue)))
+
+
+def version_in_words(version: str, whose: str) -> str:
+    """A version with the `label` of what it is a version of."""
+    if whose.startswith("the "):
+        return f"{version} of {whose}"
+    return version if is_named_in(version, whose) else f"{whose} {version}"
+
+
+def is_named_in(version: str, whose: str) -> bool:
+    """Whether a version says whose it is, as "Mesa 23.1" does."""
+    return whose.split()[0].lower() in version.lower()
 
 
 def has_fix(report: ReportRecord, issue: IssueRecord) -> bool | None:
@@ -68,12 +101,12 @@ def standing(report: ReportRecord, issue: IssueRecord) -> Standing | None:
         if issue.state == "regressed":
             return Standing("regression", "This bug was resolved, but it has come back.")
         return Standing("resolved", "This bug is resolved.")
-    part, theirs = issue.fixed_in_part, version_of(report, issue)
-    fixed = f"This bug was fixed in {issue.fixed_in}"
+    whose, theirs = label(issue.fixed_in_part, fixed_name(issue)), version_of(report, issue)
+    fixed = f"This bug was fixed in {fix_in_words(issue)}"
     match has_fix(report, issue):
         case False:
-            return Standing("upgrade", f"{fixed}, and your {part} is at {theirs}. Upgrade it.")
+            return Standing("upgrade", f"{fixed}, and you have {theirs}. Upgrade {whose}.")
         case True:
-            return Standing("regression", f"{fixed}, but your {part} is at {theirs} and has it: it has come back.")
+            return Standing("regression", f"{fixed}, but it has come back: you have {theirs}.")
         case _:
-            return Standing("resolved", f"{fixed}. If your {part} is older than that, upgrade it.")
+            return Standing("resolved", f"{fixed}. If you use an older version of {whose}, upgrade it.")

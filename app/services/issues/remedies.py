@@ -7,9 +7,6 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.classifiers import Family
-from app.classifiers.advice.findings import tidy
-from app.classifiers.advice.templates import all_for_report, general_remedies
 from app.classifiers.model import Diagnosis, Remedy
 from app.services.access import Caller, find_issue, require_maintainer
 from app.services.context import Context
@@ -22,7 +19,6 @@ from app.store.records import IssueRecord
 
 MAINTAINERS = "m"
 """The key of a maintainer's remedy is this and its id."""
-_ENVIRONMENT = ("application", "application_version", "driver", "driver_version", "device")
 _NO_REMEDY = "There is no such remedy here. It may have been removed."
 
 
@@ -42,18 +38,15 @@ class RemedyView:
 
 
 def gather(
-    ctx: Context,
     connection: Connection,
     diagnosis: Diagnosis | None,
     seen: list[IssueRecord],
     lone_report_id: str | None = None,
 ) -> list[RemedyView]:
-    """The remedies of the issues in `seen`, then the family's. A report with no issue has its own votes."""
+    """The remedies of the issues in `seen`, then the first finding's. A report with no issue has its own votes."""
     advised = [issue.id for issue in seen if issue.advised]
-    worked: Counter[str] = Counter()
     subjects: list[feedback.Subject] = [*advised, lone_report_id] if lone_report_id else [*advised]
-    for subject in subjects:
-        worked.update(feedback.votes_on(connection, subject))
+    worked = Counter(feedback.votes_on(connection, subjects) if subjects else {})
     written = [
         RemedyView(key := f"{MAINTAINERS}{r.id}", r.title, r.detail, r.command, "user", True, r.author, worked[key])
         for issue_id in advised
@@ -61,24 +54,9 @@ def gather(
     ]
     known = [
         RemedyView(key := _key(r), r.title, r.detail, r.command, r.audience, False, None, worked[key])
-        for r in _of_family(ctx, diagnosis, seen)
+        for r in (diagnosis.findings[0].remedies if diagnosis and diagnosis.findings else ())
     ]
     return written + known
-
-
-def _of_family(ctx: Context, diagnosis: Diagnosis | None, seen: list[IssueRecord]) -> list[Remedy]:
-    """The finding's own remedies, unless a maintainer has named another family."""
-    finding = diagnosis.findings[0] if diagnosis and diagnosis.findings else None
-    chosen = next((issue.family for issue in seen if issue.family_by_hand), None)
-    if chosen in ctx.catalog.families and not (finding and finding.family == chosen):
-        return _borrowed(ctx.catalog.families[str(chosen)], diagnosis)
-    return finding.remedies if finding else []
-
-
-def _borrowed(family: Family, diagnosis: Diagnosis | None) -> list[Remedy]:
-    """The remedies of a family that read no facts from this report: those that its environment is enough for."""
-    facts = {name: getattr(diagnosis.environment, name) for name in _ENVIRONMENT} if diagnosis else {}
-    return all_for_report(family.templates, tidy(facts)) or general_remedies(family)
 
 
 def _key(remedy: Remedy) -> str:
@@ -146,8 +124,8 @@ def _written(connection: Connection, issue: IssueRecord, key: str) -> RemedyReco
 
 def of_issue(ctx: Context, connection: Connection, issue: IssueRecord, key: str) -> RemedyView:
     """The remedy with this key on an issue's page."""
-    sample: Diagnosis | None = next((found for _, found in index.samples(connection, issue.id, 1)), None)
-    return pick(gather(ctx, connection, sample, [issue]), key)
+    sample = next((index.shown(ctx, issue.family, *found) for found in index.samples(connection, issue.id, 1)), None)
+    return pick(gather(connection, sample, [issue]), key)
 
 
 def pick(offered: list[RemedyView], key: str) -> RemedyView:

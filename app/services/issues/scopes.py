@@ -3,11 +3,12 @@
 from urllib.parse import urlsplit
 
 from app.classifiers.model import Diagnosis
-from app.store.records import ReportRecord
+from app.services.issues.projects import project_id
+from app.store.issues import HASHED, hashed
+from app.store.records import IssueRecord, ReportRecord
 
 EVERYONE = "public"
 _PROJECT, _REPOSITORY, _LONE = "project:", "repository:", "report:"
-UNKNOWN_PROJECT = _PROJECT
 
 
 def public_scope(project: str | None, diagnosis: Diagnosis) -> str:
@@ -22,6 +23,18 @@ def private_scope(report: ReportRecord, in_repository: bool) -> str:
     if in_repository and report.given_project:
         return f"{_REPOSITORY}{urlsplit(report.url or '').netloc}/{report.given_project.lower()}"
     return _LONE + report.id
+
+
+def with_project_id(scope: str) -> str:
+    """A scope that was stored under any of its project's names, under that project's one name."""
+    return _PROJECT + project_id(scope.removeprefix(_PROJECT)) if scope.startswith(_PROJECT) else scope
+
+
+def without_name(issue: IssueRecord) -> str:
+    """The scope of an issue that has no reports. The name of its project or repository came from them."""
+    if is_repository(issue.scope):
+        return hashed(issue.scope)
+    return _PROJECT if issue.scope.startswith(_PROJECT) else issue.scope
 
 
 def is_repository(scope: str) -> bool:
@@ -41,6 +54,8 @@ def in_words(scope: str) -> str:
         return "all public reports, whatever their project"
     if is_lone(scope):
         return "one private report"
+    if scope.startswith(HASHED):
+        return "reports from one private repository"
     if is_repository(scope):
         return f"reports from the private repository {name.lstrip('/')}"
     return f"public reports from {name}" if name else "public reports whose project is unknown"

@@ -7,7 +7,7 @@ from typing import Literal, cast
 from sqlalchemy import Connection
 
 from app.services.context import Context
-from app.services.issues import index
+from app.services.issues import index, regressions
 from app.store import counts
 from app.store.records import IssueRecord
 from app.store.types import now
@@ -41,9 +41,15 @@ class IssueView:
     fixed_in: str | None
     fixed_in_part: str | None
     """Whose version `fixed_in` is: "application" or "driver"."""
+    fixed_in_name: str | None
+    """That application's name or that driver's id, if it is a known one."""
+    fix: str | None
+    """The three in words, such as "hashcat 6.2.6"."""
     upstream_url: str | None
     trend: list[int] = field(default_factory=list)
     """Reports a day, ending today. Only lists and the issue's own page fill it."""
+    project_report_count: int | None = None
+    """In a list that is filtered by project: how many of its reports are that project's."""
 
     @property
     def path(self) -> str:
@@ -69,6 +75,8 @@ def issue_view(ctx: Context, issue: IssueRecord, trend: list[int] | None = None)
         note=issue.note,
         fixed_in=issue.fixed_in,
         fixed_in_part=issue.fixed_in_part,
+        fixed_in_name=regressions.fixed_name(issue),
+        fix=regressions.fix_in_words(issue),
         upstream_url=issue.upstream_url,
         trend=trend or [],
     )

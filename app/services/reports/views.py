@@ -12,7 +12,7 @@ from app.parts import Parts
 from app.services.access import NO_REPORT, Caller, may_edit
 from app.services.context import Context
 from app.services.errors import NotFound
-from app.services.issues import index, regressions, remedies, scopes, similar
+from app.services.issues import corrections, index, regressions, remedies, scopes, similar
 from app.services.issues.regressions import Standing
 from app.services.issues.remedies import RemedyView
 from app.services.issues.similar import Similar
@@ -55,6 +55,10 @@ class ReportView(ReportSummaryView):
 
     updated_at: datetime
     diagnosis: Diagnosis
+    """With maintainers' corrections."""
+    diagnosed: Diagnosis
+    """Without them."""
+    driver_by_hand: str | None
     from_build: bool
     """The paste showed no cause, so the findings and their line numbers come from a worker's log."""
     has_kernel: bool
@@ -71,6 +75,11 @@ class ReportView(ReportSummaryView):
     """Something that the submitter should hear now, such as why the report was made private."""
     edit_token: str | None = field(default=None, repr=False)
     """Set only in the reply to the submission that made the report."""
+
+    @property
+    def corrected(self) -> Diagnosis | None:
+        """The diagnosis, if a correction has changed it."""
+        return None if self.diagnosis is self.diagnosed else self.diagnosis
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,31 +158,28 @@ def build(
     edit_token: str | None = None,
 ) -> ReportView:
     """The view of a report whose pieces are already loaded, as they are right after a submission."""
-    known = _matching_public_issue(connection, report, diagnosis)
+    public = corrections.public_place(connection, report, diagnosis)
+    known, family = public.issue if public else None, corrections.decided_family(report, issue, public)
+    shown = corrections.correct(ctx.catalog, report, diagnosis, family)
     seen = [found for found in (issue, known) if found]
     # A link to one report of a private repository does not open that repository's other issues.
     realms = ["", report.scope] if caller.maintains and scopes.is_repository(report.scope) else [""]
     terms = index.terms_of(diagnosis, report.family) if diagnosis.outcome != "no-failure" else []
     return ReportView(
-        **report_fields(report),
+        **report_fields(report) | {"family": family or report.family},
         updated_at=report.updated_at,
-        diagnosis=diagnosis,
+        diagnosis=shown,
+        diagnosed=diagnosis,
+        driver_by_hand=report.driver_by_hand,
         from_build=from_build,
         has_kernel=has_kernel,
         issue=issue_view(ctx, issue) if issue else None,
         known_issue=issue_view(ctx, known) if known else None,
         standing=next(filter(None, (regressions.standing(report, found) for found in seen)), None),
-        remedies=remedies.gather(ctx, connection, diagnosis, seen, None if issue or edit_token else report.id),
+        remedies=remedies.gather(connection, shown, seen, None if issue or edit_token else report.id),
         similar=similar.find_similar(ctx, connection, terms, realms, issue.id if issue else None),
         reproduction=reproduction,
         can_edit=edit_token is not None or may_edit(caller, report),
         notice=notice,
         edit_token=edit_token,
     )
-
-
-def _matching_public_issue(connection: Connection, report: ReportRecord, diagnosis: Diagnosis) -> IssueRecord | None:
-    if not report.private or report.fingerprint is None:
-        return None
-    found = issues.by_key(connection, (scopes.public_scope(report.project, diagnosis), report.fingerprint))
-    return found[1] if found else None

@@ -13,8 +13,8 @@ from app.services import tokens
 from app.services.access import Caller
 from app.services.admin import backup
 from app.services.curation import decisions
-from app.services.issues import queries, remedies
-from app.services.issues.queries import IssueQuery
+from app.services.issues import remedies, search
+from app.services.issues.search import IssueQuery
 from app.services.reports.inputs import Submission
 from app.services.reports.submit import submit
 from app.services.settings import Settings
@@ -81,7 +81,7 @@ def test_a_backup_restores_everything_and_the_service_goes_on(
 
     new = make_ctx(database_url=url)
     assert contents(new) == contents(old)
-    assert [issue.id for issue in queries.list_issues(new, Caller(), IssueQuery(q="zebra")).items] == [report.issue.id]
+    assert [issue.id for issue in search.list_issues(new, Caller(), IssueQuery(q="zebra")).items] == [report.issue.id]
     remedies.add(new, OPERATOR, report.issue.id, title="Or wait", detail="New rows get new ids.")
     desk = Desk(new)
     [waiting] = desk.work()

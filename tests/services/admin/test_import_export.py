@@ -12,9 +12,9 @@ import pytest
 from app.cli import main
 from app.services import tokens
 from app.services.admin import export, retention
-from app.services.curation import decisions, merge, review, undo
+from app.services.curation import decisions, merge, undo
 from app.services.errors import Conflict, Invalid, NotFound
-from app.services.issues import feedback, queries, remedies
+from app.services.issues import feedback, queries, remedies, search
 from app.services.reports.queries import delete_report, get_report
 from app.store import dump
 from app.store.schema import core
@@ -79,7 +79,7 @@ def test_a_folder_is_imported_once(any_ctx, run, tmp_path):
     assert "shot?.png: The paste is not text but an image" in err
     os.utime(folder / "a.log", (1e9, 1e9))
     assert run(any_ctx, "import", folder.rename(tmp_path / "moved"))[1] == "0 imported, 3 already there, 1 refused.\n"
-    page = queries.list_issues(any_ctx, STRANGER, queries.IssueQuery(project="a/b"))
+    page = search.list_issues(any_ctx, STRANGER, search.IssueQuery(project="a/b"))
     assert [issue.report_count for issue in page.items] == [2, 1]
 
 
@@ -140,7 +140,7 @@ def fill(ctx):
     key = remedies.add(ctx, MAINTAINER, sent[3].issue.id, title="Patch it").key
     feedback.worked_for_report(ctx, STRANGER, sent[3].id, key)
     merge.merge(ctx, MAINTAINER, sent[2].issue.id, sent[3].issue.id)
-    review.dispute(ctx, STRANGER, sent[0].id, "No")
+    feedback.dispute(ctx, STRANGER, sent[0].id, "No")
     return sent, tokens.create(ctx, MAINTAINER, "me", "maintain")
 
 

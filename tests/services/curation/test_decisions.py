@@ -45,7 +45,7 @@ def test_a_merge_redirects_reports_newcomers_remedies_and_search(any_ctx):
     a, b = send(any_ctx, collision("alpha")).issue, send(any_ctx, collision("beta")).issue
     remedy = remedies.add(any_ctx, MAINTAINER, a.id, title="Try this")
     feedback.worked_for_issue(any_ctx, STRANGER, a.id, remedy.key)
-    assert merge.merge(any_ctx, MAINTAINER, a.id, b.id).report_count == 2
+    assert merge.merge(any_ctx, MAINTAINER, a.id, b.id).issue.report_count == 2
     newcomer = send(any_ctx, collision("alpha"))
     assert (newcomer.issue.id, newcomer.issue.title, newcomer.similar) == (b.id, b.title, [])
     assert (newcomer.remedies[0].title, newcomer.remedies[0].worked) == ("Try this", 1)
@@ -207,14 +207,6 @@ def test_a_shared_bugs_fix_is_not_compared_with_other_programs_versions(ctx):
     assert on("Platform Version  OpenCL 3.0 PoCL 6.0").issue.state == "regressed"
 
 
-def test_a_repository_and_the_application_of_its_name_share_versions(ctx):
-    pasted, tracked = send(ctx, collision()).issue, send(ctx, collision(), project="arrayfire/arrayfire").issue
-    merge.merge(ctx, MAINTAINER, pasted.id, tracked.id)
-    decisions.resolve(ctx, MAINTAINER, tracked.id, fixed_in="3.9")
-    assert send(ctx, collision()).standing.kind == "upgrade"
-    assert send(ctx, collision(version="3.9.0")).issue.state == "regressed"
-
-
 def test_without_a_version_any_later_report_regresses(any_ctx):
     issue = send(any_ctx, collision()).issue
     decisions.resolve(any_ctx, MAINTAINER, issue.id)
@@ -272,7 +264,7 @@ def test_the_review_queue_puts_the_most_frequent_first(any_ctx):
     rare = send(any_ctx, oddity("a gadget melted")).issue
     common, _ = (send(any_ctx, oddity()).issue for _ in range(2))
     for report, caller in ((twice, STRANGER), (twice, JIRA), (lone, JIRA), (once, STRANGER), (once, STRANGER)):
-        review.dispute(any_ctx, caller, report.id, "It is the driver")
+        feedback.dispute(any_ctx, caller, report.id, "It is the driver")
     queue = review.queue(any_ctx, MAINTAINER)
     assert [(item.latest[0].report.id, item.count) for item in queue.disputed] == [
         (twice.id, 2),
@@ -280,8 +272,8 @@ def test_the_review_queue_puts_the_most_frequent_first(any_ctx):
         (lone.id, 1),
     ]
     assert [issue.id for issue in queue.unrecognized] == [common.id, rare.id]
-    review.dismiss(any_ctx, MAINTAINER, twice.id)
-    review.dismiss(any_ctx, MAINTAINER, lone.id)
+    review.dismiss_all(any_ctx, MAINTAINER, twice.id)
+    review.dismiss_all(any_ctx, MAINTAINER, lone.id)
     decisions.ignore(any_ctx, MAINTAINER, common.id)
     queue = review.queue(any_ctx, MAINTAINER)
     assert ([item.issue.id for item in queue.disputed], len(queue.unrecognized)) == ([once.issue.id], 1)
@@ -302,7 +294,7 @@ def test_nothing_is_decided_without_the_role(ctx):
         (undo.undo, a.issue.id, 1),
         (lambda *call: remedies.add(*call, title="x"), a.issue.id),
         (lambda *call: remedies.edit(*call, title="x"), a.issue.id, "m1"),
-        (review.dismiss, a.id),
+        (review.dismiss_all, a.id),
         (tokens.create, "me", "maintain"),
         (tokens.revoke, "me"),
         (export.restore, []),

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from app.services import catalog
 from app.services.curation import decisions
 from app.services.errors import Invalid, NotFound
-from app.services.issues import export, queries, remedies
-from app.services.issues.queries import IssueQuery
+from app.services.issues import export, queries, remedies, search
+from app.services.issues.search import IssueQuery
 from app.services.reports.queries import get_report
-from app.store import listing, search
+from app.store import listing
 from app.store.types import now
 from tests.support import needs
 from tests.support.pastes import BOT, MAINTAINER, STRANGER, collision, listed, oddity, send
@@ -90,21 +90,21 @@ def test_any_search_is_safe(any_ctx, three):
 
 
 def test_private_matches_do_not_crowd_out_public_ones(any_ctx, monkeypatch):
-    monkeypatch.setattr(search, "NEWEST", 2)
+    monkeypatch.setattr("app.store.search.NEWEST", 2)
     public = send(any_ctx, collision()).issue.id
     for _ in range(3):
         send(any_ctx, collision(), private=True)
     assert listed(any_ctx, q="dim") == [public]
 
 
-@pytest.mark.parametrize("sort", queries.SORTS)
+@pytest.mark.parametrize("sort", search.SORTS)
 def test_paging_visits_each_issue_once(any_ctx, sort):
     time = now()
     for number in range(7):
         send(any_ctx, collision(f"m{number % 6}"), BOT, private=number in (2, 3), created_at=time)
     seen, cursor = [], None
     while cursor or not seen:
-        page = queries.list_issues(any_ctx, MAINTAINER, IssueQuery(sort=sort, cursor=cursor, limit=2))
+        page = search.list_issues(any_ctx, MAINTAINER, IssueQuery(sort=sort, cursor=cursor, limit=2))
         seen, cursor = seen + [issue.id for issue in page.items], page.next
     assert seen == listed(any_ctx, MAINTAINER, sort=sort)
     assert len(set(seen)) == 6
@@ -128,7 +128,7 @@ def test_an_issues_page(any_ctx):
     assert [(count.value, count.reports) for count in page.breakdowns["driver"]] == [("clover", 3)]
     assert {day.value: day.reports for day in page.days if day.reports} == {f"{sent[1].created_at:%Y-%m-%d}": 2}
     assert (page.months[0].value, sum(month.reports for month in page.months)) == (f"{sent[0].created_at:%Y-%m}", 3)
-    assert sum(queries.list_issues(any_ctx, STRANGER, IssueQuery()).items[0].trend) == sum(page.issue.trend) == 2
+    assert sum(search.list_issues(any_ctx, STRANGER, IssueQuery()).items[0].trend) == sum(page.issue.trend) == 2
     assert page.grouping[0].facts == {"macro": "dim"}
     first = queries.list_reports(any_ctx, STRANGER, page.issue.id, limit=2)
     rest = queries.list_reports(any_ctx, STRANGER, page.issue.id, cursor=first.next)
@@ -203,7 +203,9 @@ def test_markdown_keeps_an_html_comment_in_a_maintainers_text(ctx):
 
 
 def test_the_catalogue(ctx):
-    assert catalog.get(ctx, STRANGER, "macro-collision") in catalog.list_families(ctx, STRANGER)
+    assert catalog.get(ctx, STRANGER, "macro-collision").id in [
+        each.id for each in catalog.list_families(ctx, STRANGER)
+    ]
     status, related = catalog.status(ctx, STRANGER, "cl_build_program_failure")
     assert status == catalog.status(ctx, STRANGER, -11)[0]
     assert "macro-collision" in [family.id for family in related]
