@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import json
 import re
@@ -12,6 +13,7 @@ from typing import Literal, Protocol
 from app import __version__
 from app.classifiers.model import Diagnosis, Platform
 from worker.serialize import Record, dump
+from worker.sources.model import Layout
 
 State = Literal["queued", "running", "done", "failed"]
 Verdict = Literal["reproduced", "fails", "builds", "crashed", "timeout", "unavailable"]
@@ -35,7 +37,7 @@ def slug(name: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Program:
-    """A kernel's source, its build options and the headers that it includes, by relative path."""
+    """A kernel's source, its build options and the headers that it includes, by name. See `Layout`."""
 
     source: str
     options: str = ""
@@ -118,6 +120,7 @@ class Request(Record):
     cards: list[Card] = field(default_factory=list)
     """At most one for each vendor."""
     driver_version: str | None = None
+    layout: Layout = field(default_factory=Layout)
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +136,8 @@ class Change(Record):
     """The names of the headers that it changes."""
     id: str = ""
     """The same for the same program, whichever target led to it. Hashed once, where the change is made."""
+    diff_base64: str | None = None
+    """As in `Fix`."""
 
     def __post_init__(self) -> None:
         if not self.id:
@@ -158,6 +163,7 @@ class Job(Record):
     """The programs that a check builds, by `Change.id`."""
     own_device: bool = False
     """Whether the target stands for the reporter's own device."""
+    layout: Layout = field(default_factory=Layout)
 
     @property
     def id(self) -> str:
@@ -249,6 +255,15 @@ class Fix(Record):
     """The headers that the fix changes."""
     timed_out: list[str] = field(default_factory=list)
     """Targets on which the fix has no verdict, because a build ran out of time."""
+    diff_base64: str | None = None
+    """The bytes that `patch` needs, where they are not `diff` in UTF-8 because a file has another encoding."""
+    programs: list[str] = field(default_factory=list)
+    """In a project's check, the programs and variants that it was built in."""
+
+    @property
+    def patch(self) -> bytes:
+        """The diff as a file."""
+        return base64.b64decode(self.diff_base64) if self.diff_base64 else self.diff.encode(errors="replace")
 
 
 @dataclass(frozen=True, slots=True)
@@ -279,6 +294,8 @@ class Reproduction(Record):
     """Set while a reduction is queued or running."""
     off: str | None = None
     """Why nothing could be built here. The state is then "failed"."""
+    missing_headers: list[str] = field(default_factory=list)
+    """The project's own headers that a build did not find, as `#include` names them."""
 
     @classmethod
     def turned_off(cls, reason: str) -> Reproduction:

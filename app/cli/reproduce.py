@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.classifiers import (
-    MAX_KERNEL_BYTES,
     MAX_TEXT_BYTES,
     Catalog,
     CatalogError,
@@ -27,11 +26,13 @@ from app.settings import from_env
 from worker.build.runner import Runner
 from worker.local import reproduce
 from worker.model import Progress, Reproduction, Request, Target
-from worker.plan import headers
 from worker.plan.jobs import plan, prepare
 from worker.settings import WorkerSettings
-from worker.targets.discovery import matches
+from worker.sources.diffs import one_patch
+from worker.sources.disk import Reader, Recipe
+from worker.targets.selection import UnknownTargetError
 
+_SUFFIXES = (".cl", ".ocl", ".opencl")
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -50,21 +51,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--reduce", action="store_true", help="find the smallest kernel that fails the same way")
     parser.add_argument("--json", action="store_true", help="print a Reproduction as a line of JSON for each kernel")
-    parser.add_argument("--check", action="store_true", help="exit with 1 unless every target builds every kernel")
+    parser.add_argument("--diff", type=Path, metavar="FILE", help="also write the best fixes, for `patch -p1`")
+    parser.add_argument("--check", action="store_true", help="exit with 1 if a kernel has a fault on any target")
 
 
 def run(args: argparse.Namespace) -> int:
-    """Print each kernel's reproduction. All input is read first, so a mistake in it costs no build."""
-    catalog = _catalog()
-    requests = _requests(args, catalog)
+    """Print each kernel's reproduction. One that cannot be taken does not stop the others, but the status is 2."""
+    catalog = site_catalog()
+    requests, refusals = _requests(args, catalog)
+    if not requests:
+        raise CommandError("\n".join(refusals))
     settings = from_env(WorkerSettings)
-    failed = 0
+    failed, fixes = 0, []
     with Runner(replace(settings, targets=()) if args.target else settings, catalog=catalog) as runner:
         targets = _targets(runner, args.target, requests[0][1])
-        for place, (name, request, notes) in enumerate(requests):
+        for place, (name, request) in enumerate(requests):
             result = _reproduce(runner, request, targets)
-            result = replace(result, notes=[*result.notes, *notes])
-            failed += any(build.verdict != "builds" for build in result.builds)
+            failed += any(build.verdict != "builds" and not build.limitation for build in result.builds)
+            fixes += result.fixes[:1]
             if args.json:
                 write(json.dumps(result.to_dict() | {"file": name}))
             elif not result.off:
@@ -72,11 +76,15 @@ def run(args: argparse.Namespace) -> int:
             if result.state == "failed":
                 raise CommandError(result.off or result.builds[0].log)
     if len(requests) > 1 and not args.json:
-        write(f"\n{len(requests) - failed} of {len(requests)} kernels build on every target.")
+        write(f"\n{len(requests) - failed} of {len(requests)} kernels show no fault on any target.")
+    if args.diff:
+        save(args.diff, one_patch(fixes))
+    if refusals:
+        raise CommandError("\n".join(refusals))
     return 1 if args.check and failed else 0
 
 
-def _catalog() -> Catalog:
+def site_catalog() -> Catalog:
     folder = os.environ.get("CLTRIAGE_FAMILIES_DIR")
     try:
         return load_catalog(Path(folder) if folder else None)
@@ -84,8 +92,8 @@ def _catalog() -> Catalog:
         raise CommandError(str(error)) from None
 
 
-def _requests(args: argparse.Namespace, catalog: Catalog) -> list[tuple[str | None, Request, list[str]]]:
-    """For each kernel its name, what to build, and notes on its headers."""
+def _requests(args: argparse.Namespace, catalog: Catalog) -> tuple[list[tuple[str | None, Request]], list[str]]:
+    """For each kernel its name and what to build; and why the others were refused."""
     if not args.kernels and not args.log:
         raise CommandError("give a kernel, or a log with --log.")
     if [*args.kernels, args.log].count("-") > 1:
@@ -93,54 +101,70 @@ def _requests(args: argparse.Namespace, catalog: Catalog) -> list[tuple[str | No
     for folder in args.folders:
         if not folder.is_dir():
             raise CommandError(f"-I {folder}: there is no such folder.")
-    text = _read(args.log, "paste", MAX_TEXT_BYTES) if args.log else ""
+    text = _read_log(args.log) if args.log else ""
     diagnosis = diagnose(text, options=args.options, catalog=catalog) if text else Diagnosis("no-failure")
-    requests = []
+    reader = Reader(Path.cwd())
+    requests, refusals = [], []
     for name in list(_kernel_files(args.kernels)) or [None]:
-        kernel = _read(name, "kernel", MAX_KERNEL_BYTES) if name else None
-        request = prepare(diagnosis, text=text, kernel=kernel, options=args.options, reduce=args.reduce)
-        if request is None:
-            raise CommandError("the log holds too little to build anything from. Give the kernel too.")
-        requests.append((name, *_with_headers(request, name, args.folders)))
-    return requests
+        try:
+            requests.append((name, _request(args, diagnosis, text, reader, name)))
+        except InputError as error:
+            refusals.append(str(error))
+    return requests, refusals
+
+
+def _request(args: argparse.Namespace, diagnosis: Diagnosis, text: str, reader: Reader, name: str | None) -> Request:
+    """The options may come from the log, so a request is made first, and then given the files that they lead to."""
+    kernel = reader.source(name) if name else None
+    request = prepare(diagnosis, text=text, kernel=kernel, options=args.options, reduce=args.reduce)
+    if request is None:
+        raise CommandError("the log holds too little to build anything from. Give the kernel too.")
+    recipe = Recipe(options=request.program.options, include=tuple(map(str, args.folders)))
+    recipe = replace(recipe, sources=(name,)) if name else replace(recipe, text=request.program.source)
+    program, layout = reader.read(recipe)
+    return replace(request, program=program, layout=layout)
 
 
 def _kernel_files(names: list[str]) -> Iterator[str | None]:
     for name in names:
         if name == "-" or not Path(name).is_dir():
             yield name
-        elif files := sorted(str(path) for path in Path(name).rglob("*.cl") if path.is_file()):
+        elif files := sorted(
+            str(path) for path in Path(name).rglob("*cl") if path.suffix in _SUFFIXES and path.is_file()
+        ):
             yield from files
         else:
-            raise CommandError(f"{name} holds no .cl file.")
+            raise CommandError(f"{name} holds no .cl or .opencl file.")
 
 
-def _read(name: str, what: str, limit: int) -> str:
+def _read_log(name: str) -> str:
     try:
         with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as stream:
-            return check_text(decode(stream.read(limit + 1), what=what), what=what)
+            return check_text(decode(stream.read(MAX_TEXT_BYTES + 1)))
     except OSError as error:
         raise CommandError(f"cannot read {name}: {error.strerror}") from None
     except InputError as error:
         raise CommandError(str(error) if name == "-" else f"{name}: {error}") from None
 
 
-def _with_headers(request: Request, kernel: str | None, folders: list[Path]) -> tuple[Request, list[str]]:
+def select_targets(runner: Runner, names: list[str]) -> list[Target]:
+    """The targets that `--target` names."""
     try:
-        program, outside = headers.with_headers(request.program, Path(kernel or "-"), folders)
-    except InputError as error:
+        return runner.select(names)
+    except UnknownTargetError as error:
         raise CommandError(str(error)) from None
-    notes = [f"`{name[:200]}` was not copied: only files inside a -I folder are." for name in dict.fromkeys(outside)]
-    return replace(request, program=program), notes[:5]
+
+
+def save(path: Path, data: bytes) -> None:
+    """Write a file that an argument asks for."""
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        raise CommandError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _targets(runner: Runner, asked: list[str], request: Request) -> list[Target]:
-    found = runner.targets()
-    names = [name for given in asked for name in given.split(",")]
-    for name in names:
-        if found and not any(matches(target, name) for target in found):
-            raise CommandError(f"there is no target {name!r}. This machine has {', '.join(t.id for t in found)}.")
-    chosen = [target for target in found if not names or any(matches(target, name) for name in names)]
+    chosen = select_targets(runner, asked)
     if chosen and not plan(request, chosen):
         raise CommandError("to emulate a device, give clinfo's whole output with --log.")
     return chosen

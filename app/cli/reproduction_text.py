@@ -25,7 +25,7 @@ def render(reproduction: Reproduction, name: str | None, stream: TextIO, *, brie
     _logs(page, reproduction.builds)
     if any(build.family == "include-not-found" for build in reproduction.builds):
         page.line()
-        page.prose("Name the folder of a header of yours with -I DIR; the compilers see no other files.")
+        page.prose("Headers are looked for beside the file that includes them. Name other folders with -I DIR.")
     if reproduction.probe_source is not None:
         _source(page, "The probe", reproduction.probe_source, reproduction.options)
     for place, fix in enumerate(reproduction.fixes, 1):
@@ -66,7 +66,19 @@ def _fix(page: Page, label: str, fix: Fix) -> None:
     page.prose(" ".join(f"{words} {', '.join(targets)}." for words, targets in outcomes.items() if targets))
     page.prose(fix.caveat or "")
     page.line()
-    _verbatim(page, fix.diff)
+    show_diff(page, fix)
+
+
+def show_diff(page: Page, fix: Fix) -> None:
+    """The diff, such that `patch` can read it from a pipe. If that cannot be, the reader is told how to get it."""
+    start = len(page.lines)
+    for line in fix.diff.removesuffix("\n").split("\n"):
+        for part in line.removesuffix("\r").split("\r"):
+            page.line(part)
+        page.lines[-1] += "\r" * line.endswith("\r")
+    if "\n".join([*page.lines[start:], ""]).encode() != fix.patch:
+        page.line()
+        page.prose("The file has characters that cannot be shown as they are. To apply this, save it with --diff FILE.")
 
 
 def _source(page: Page, title: str, source: str, options: str | None) -> None:

@@ -8,7 +8,7 @@ import pytest
 from app.classifiers.text.clean import clean
 from tests.release.installs import PACKAGES
 from tests.support.needs import ROOT
-from worker.plan.extract import unwrap
+from worker.sources.unwrap import unwrap
 from worker.syntax.tokens import tokenize
 
 POSSESSIVE_GROUP = re.compile(r"(?<!\\)\)(?:[+*?]|\{+[\d,]+\}+)\+")

@@ -10,6 +10,7 @@ from app.classifiers import diagnose
 from app.cli import main
 from tests.support import needs
 from tests.support.compilers import toolchain
+from tests.support.files import patch, write
 from worker.local import reproduce
 from worker.plan.jobs import prepare
 from worker.plan.result import deciding_build
@@ -111,7 +112,7 @@ def test_the_text_gives_the_verdict_the_log_and_the_diff(command):
     status, out, _ = command("bad.cl", "--target", "pocl-3.0", bad=NESTED_LOCAL)
     assert status == 0
     assert out.startswith("bad.cl: Fails on PoCL 3.0, the only compiler tried.\n")
-    assert all(part in out for part in ("kernel.cl:3:", "Proven on pocl-3.0.", "\n+    __local float t[4];"))
+    assert all(part in out for part in ("bad.cl:3:", "Proven on pocl-3.0.", "\n+    __local float t[4];"))
 
 
 def test_many_kernels_make_a_portability_check(command):
@@ -133,14 +134,31 @@ def test_many_kernels_make_a_portability_check(command):
     ]
 
 
-def test_headers_come_only_from_named_folders(command, tmp_path):
-    (tmp_path / "inc").mkdir()
-    (tmp_path / "inc/one.h").write_text("#define ONE 1\n")
-    kernel, common = '#include "one.h"\n' + GOOD.replace("1", "ONE"), ("k.cl", "--target", "pocl-3.0", "--check")
+def test_headers_are_found_where_a_compiler_would_look(command, tmp_path):
+    write(tmp_path, {"inc/one.h": "#define ONE 1\n", "src/k.cl": '#include "../k.cl"\n'})
+    kernel, common = '#include "one.h"\n' + GOOD.replace("1", "ONE"), ("src/k.cl", "--target", "pocl-3.0", "--check")
     assert command(*common, "-I", "inc", k=kernel)[0] == 0
-    status, out, _ = command(*common, f"--options=-I {tmp_path}/inc")
+    assert command(*common, f"--options=-I {tmp_path}/inc")[0] == 0
+    status, out, _ = command(*common)
     assert status == 1
-    assert "with -I DIR" in out
+    assert "Add `one.h` to have it built." in " ".join(out.split()) and "with -I DIR" in out
+
+
+def test_the_diff_applies_to_the_file_as_it_is(command, tmp_path):
+    command("my.cl", "--target", "pocl-3.0", "--diff", "fix.diff", my=NESTED_LOCAL.encode("utf-16"))
+    patch(tmp_path, (tmp_path / "fix.diff").read_bytes())
+    assert command("my.cl", "--target", "pocl-3.0", "--check")[0] == 0
+
+
+def test_a_refused_kernel_does_not_stop_the_others(command):
+    status, out, err = command(".", "--target", "pocl-3.0", a=b"\x7fELF", b=GOOD)
+    assert status == 2 and "b.cl: Builds" in out and "a.cl: The kernel is not text" in err
+
+
+def test_a_header_is_merged_into_the_reduced_kernel(command, tmp_path):
+    write(tmp_path, {"inc/bad.h": NESTED_LOCAL, "src/k.cl": '#define F "../inc/bad.h"\n#include F\n'})
+    result = json.loads(command("src/k.cl", "--target", "rusticl", "--reduce", "--json")[1])
+    assert "__local" in result["reduced"] and (result["reduced_headers"], result["reduced_options"]) == ({}, "")
 
 
 def test_a_kernel_cannot_drive_the_terminal(command):
@@ -163,7 +181,9 @@ def test_a_kernel_cannot_drive_the_terminal(command):
     ],
 )
 def test_bad_input_gets_a_sentence(command, arguments, words):
-    status, out, err = command(*arguments, k="hello", empty="\n", huge="x" * (3 << 20))
+    status, out, err = command(
+        *arguments, k="hello", empty="\n", huge="x" * (33 << 20 if "huge.cl" in arguments else 0)
+    )
     assert (status, out) == (2, "")
     assert words in err
 

@@ -11,7 +11,9 @@ from worker.build.limitations import limitation
 from worker.build.pool import Pool
 from worker.build.search import Search
 from worker.build.session import Session
-from worker.model import Job, JobResult, Outcome, Program, Progress, Verdict
+from worker.model import Compiler, Job, JobResult, Outcome, Program, Progress, Verdict
+from worker.sources.places import with_real_places
+from worker.sources.staging import StagedCompiler, staged
 
 _MAX_LOG = 64 << 10
 _PROGRESS_SECONDS = 0.5
@@ -27,29 +29,32 @@ def run(
     progress: Callable[[Progress], None] | None,
 ) -> JobResult:
     """Do a job. A program that builds costs one build and nothing more."""
+    compiler = StagedCompiler(session, job.layout)
     if job.kind == "check":
-        checks = _check(job, session, clock.now() + seconds)
+        checks = _check(job, compiler, clock.now() + seconds)
         return JobResult(
             "builds", checks=checks, complete=not session.interrupted and len(checks) == len(job.candidates)
         )
-    outcome = session.build(job.program)
+    outcome = compiler.build(job.program)
     result = _judge(job, outcome, session, catalog)
     if session.broken and result.verdict == "fails":
         return JobResult.unavailable(f"This compiler cannot build even a trivial kernel here.\n{result.log}")
-    search = Search(searchers, session, seconds)
     if job.kind == "reduce" and outcome.state in ("failed", "crashed"):
-        reduced = _reduce(job.program, outcome, search, progress)
+        search = Search(searchers, session, seconds)
+        reduced = _reduce(staged(job.program, job.layout), outcome, search, progress)
         # Reducing a crash means crashing again and again, which cuts nothing short.
         undisturbed = outcome.state == "crashed" or not session.interrupted
         return replace(result, reduced=reduced, complete=search.finished and undisturbed)
     if job.kind == "build" and job.mend and outcome.state == "failed":
-        changes = search.fixes(job.program, outcome)
+        search = Search(searchers, compiler, seconds)
+        changes = search.fixes(job.program, outcome, job.layout)
         return replace(result, changes=changes, complete=search.finished and not session.interrupted)
     return replace(result, complete=not session.interrupted)
 
 
 def _judge(job: Job, outcome: Outcome, session: Session, catalog: Catalog | None) -> JobResult:
-    log = redact(logs.clip(outcome.log, _MAX_LOG)).encode(errors="replace").decode()
+    log = logs.clip(outcome.log, _MAX_LOG)
+    log = redact(with_real_places(log, job.program.source, job.layout)).encode(errors="replace").decode()
     result, finding = JobResult(_VERDICTS[outcome.state], log, seconds=round(session.seconds, 4)), None
     if outcome.state == "failed":
         log = log if log.strip() else f"clBuildProgram returned {outcome.status} and left no log.\n"
@@ -61,9 +66,9 @@ def _judge(job: Job, outcome: Outcome, session: Session, catalog: Catalog | None
     return replace(result, family=finding.family if finding else None, limitation=reason)
 
 
-def _check(job: Job, session: Session, deadline: float) -> dict[str, bool]:
+def _check(job: Job, compiler: Compiler, deadline: float) -> dict[str, bool]:
     """A candidate that ran out of time is neither proven nor shown to break anything."""
-    states = {name: session.build(program).state for name, program in job.candidates.items() if clock.now() < deadline}
+    states = {name: compiler.build(program).state for name, program in job.candidates.items() if clock.now() < deadline}
     return {name: state == "built" for name, state in states.items() if state != "timeout"}
 
 

@@ -16,6 +16,7 @@ from worker.model import Change, Compiler, Outcome, Program
 from worker.sandbox.child import ChildEndedError
 from worker.sandbox.spec import MIB, Limits, Spec
 from worker.serialize import dump, load
+from worker.sources.model import Layout
 from worker.targets.toolchain import SYSTEM_PATHS, base_environment
 
 log = logging.getLogger(__name__)
@@ -37,10 +38,10 @@ class Search:
         self.finished = False
         """Whether it came to its own end, and not to a limit."""
 
-    def fixes(self, program: Program, failed: Outcome) -> list[Change]:
+    def fixes(self, program: Program, failed: Outcome, layout: Layout) -> list[Change]:
         """The ways to make the program build, the best first."""
         deadline = clock.now() + self._seconds
-        answer = self._run("fix", program, failed, lambda _: None)
+        answer = self._run({"kind": "fix", "layout": dump(layout)}, program, failed, lambda _: None)
         self.finished = "changes" in answer and clock.now() < deadline
         return [Change.from_dict(change) for change in answer.get("changes", [])]
 
@@ -53,12 +54,14 @@ class Search:
             best = smaller
             progress(smaller)
 
-        self.finished = bool(self._run("reduce", program, failed, improved).get("finished"))
+        self.finished = bool(self._run({"kind": "reduce"}, program, failed, improved).get("finished"))
         return best
 
-    def _run(self, kind: str, program: Program, failed: Outcome, improved: Callable[[Program], None]) -> dict[str, Any]:
+    def _run(
+        self, task: dict[str, Any], program: Program, failed: Outcome, improved: Callable[[Program], None]
+    ) -> dict[str, Any]:
         """The child's last answer, which is empty if it reached a limit."""
-        message = {"kind": kind, "program": dump(program), "failed": dump(failed), "seconds": self._seconds}
+        message = task | {"program": dump(program), "failed": dump(failed), "seconds": self._seconds}
         self._pool.begin()
         try:
             with closing(self._pool.take()) as child:

@@ -10,8 +10,10 @@ from dataclasses import replace
 from app.classifiers.model import Diagnosis, Platform
 from worker.model import DEVICE_TARGET, Change, Job, JobResult, Program, Request, Target, slug
 from worker.plan.cards import cards_in
-from worker.plan.extract import extract, unwrap
+from worker.plan.extract import extract
 from worker.plan.probes import probe
+from worker.sources.model import SOURCE, GivenFile
+from worker.sources.uploads import uploaded
 
 MAX_DEVICES = 6
 MAX_CHANGES = 8
@@ -25,11 +27,13 @@ def prepare(
     kernel: str | None = None,
     options: str | None = None,
     headers: Mapping[str, str] | None = None,
+    files: Mapping[str, GivenFile] | None = None,
     reduce: bool = False,
 ) -> Request | None:
     """What to build for a report, or None if it holds neither a kernel nor enough for a probe.
 
-    `diagnosis` is that of the paste `text` alone. Options that were not given are taken from the log.
+    `diagnosis` is that of the paste `text` alone. Options that were not given are taken from the log. `files`
+    says how the kernel (under `SOURCE`) and the headers were named and saved.
     """
     used = options or diagnosis.environment.options or ""
     request = Request(
@@ -41,9 +45,11 @@ def prepare(
         driver_version=diagnosis.environment.driver_version,
     )
     if kernel:
-        request = replace(request, program=replace(request.program, source=unwrap(kernel)))
+        program, layout = uploaded(replace(request.program, source=kernel), files or {})
+        request = replace(request, program=program, layout=layout)
     elif printed := extract(text):
-        request = replace(request, program=replace(request.program, source=printed), origin="log")
+        program, layout = uploaded(replace(request.program, source=printed), {**(files or {}), SOURCE: GivenFile()})
+        request = replace(request, program=program, layout=layout, origin="log")
     elif made := probe(replace(diagnosis, environment=replace(diagnosis.environment, options=used or None))):
         request = replace(request, program=made, origin="probe", reduce=False)
     else:
@@ -57,7 +63,7 @@ def plan(request: Request, targets: Sequence[Target]) -> list[Job]:
     jobs = []
     for target in targets:
         queue, mend = target.listed or target.id, request.origin != "probe"
-        job = Job("build", queue, target, request.program, request.reported, mend=mend)
+        job = Job("build", queue, target, request.program, request.reported, mend=mend, layout=request.layout)
         jobs += _device_jobs(job, request.platforms) if target.id == DEVICE_TARGET else [_for_card(job, request)]
     return list({job.id: job for job in jobs}.values())
 

@@ -36,6 +36,7 @@ def assemble(
         options=request.program.options,
         probe_source=request.program.source if request.origin == "probe" else None,
         pending=pending,
+        missing_headers=summary.missing_headers(builds),
     )
     if not left:
         shown = replace(shown, state="done" if any(build.verdict != "unavailable" for build in builds) else "failed")
@@ -137,6 +138,7 @@ def _fix(change: Change, trials: Sequence[tuple[str, JobResult, bool | None]]) -
         kernel=program.source,
         options=program.options,
         diff=change.diff,
+        diff_base64=change.diff_base64,
         proven_on=where(False, True),
         breaks=where(True, False),
         still_fails=where(False, False),

@@ -1,5 +1,6 @@
 """The verdict in words, and what else a reader of a reproduction should know."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from app.classifiers.parse.drivers import DRIVERS
@@ -16,6 +17,10 @@ _OTHER_CAUSES = {
 } | dict.fromkeys(
     ("extension-missing", "inline-asm-unsupported", "cl-std-unsupported", "fp64-unsupported", "fp16-unsupported"),
     _NOT_OFFERED,
+)
+_NOT_FOUND = re.compile(r"error: .{0,300}?'([^'\n]{1,200})' file not found")
+_SYSTEM_HEADER = re.compile(
+    r"(?:std\w+|math|string|limits|float|assert|time|inttypes|cuda\w*|opencl-c[\w-]*|(?:CL|OpenCL|clc|sys)/.*)\.h(?:pp)?|\w+"
 )
 _MAX_NAMED = 3
 _MAX_WITHHELD = 8
@@ -34,11 +39,18 @@ def summary(request: Request, builds: Sequence[Build]) -> str:
         _overall(failing, passing, probe=request.origin == "probe", whole=whole),
         _unfinished([*crashed, *slow]) if not (failing or passing) else "",
         _compared(request, failing, passing),
+        *(f"Add `{name}` to have it built." for name in missing_headers(builds)[:_MAX_NAMED]),
         f"{_names(crashed)} crashed or reached a limit." if crashed else "",
         f"{_names(slow)} ran out of time." if slow else "",
         _limited(limited, alone=not (failing or passing or crashed or slow)),
     ]
     return " ".join(filter(None, sentences))
+
+
+def missing_headers(builds: Sequence[Build]) -> list[str]:
+    """The headers that builds did not find, but for the host's and the driver's, which nobody can supply."""
+    names = (name for build in builds if build.family == "include-not-found" for name in _NOT_FOUND.findall(build.log))
+    return [name for name in dict.fromkeys(names) if not _SYSTEM_HEADER.fullmatch(name)]
 
 
 def untested(request: Request, builds: Sequence[Build]) -> str | None:

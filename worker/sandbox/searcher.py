@@ -11,11 +11,12 @@ from worker.reducer import reduce
 from worker.reducer.search import MOST_BUILDS
 from worker.sandbox import channel
 from worker.serialize import dump, load
+from worker.sources.model import Layout
 from worker.syntax.tree import is_too_dense
 
 
 class Searcher:
-    """Answers `{"kind", "program", "failed", "seconds"}` with `{"changes"}` or `{"finished"}`.
+    """Answers `{"kind", "program", "failed", "seconds", "layout"}` with `{"changes"}` or `{"finished"}`.
 
     Before that it may send `{"build"}`, to be answered with `{"outcome", "seconds"}`, and `{"smaller"}`.
     """
@@ -34,7 +35,8 @@ class Searcher:
         self._headers, self._builds = program.headers, 0
         deadline = clock.now() + request["seconds"]
         if request["kind"] == "fix":
-            return {"changes": dump(find_fixes(program, failed, self, deadline=deadline))}
+            layout = load(Layout, request["layout"])
+            return {"changes": dump(find_fixes(program, failed, self, layout=layout, deadline=deadline))}
         reduce(program, failed, self, progress=self._improved, deadline=deadline)
         return {"finished": clock.now() < deadline and self._builds < MOST_BUILDS and not is_too_dense(program)}
 

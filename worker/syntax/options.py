@@ -40,6 +40,14 @@ def split_options(text: str) -> list[Option]:
     return options
 
 
+def unquoted(value: str) -> str:
+    """An option's value without the quotes that only hold its words together, and with `\\"` as a quote."""
+    bare = re.sub(
+        r'''^"([^"]*)"$|^'([^']*)'$|(?<!\\)"([^"]*\s[^"]*)"''', lambda match: match[match.lastindex or 0], value
+    )
+    return bare.replace('\\"', '"')
+
+
 def replace_option(text: str, start: int, end: int, new: str) -> str:
     """The option string with a range replaced. An option that goes takes the blanks after it along."""
     return text[:start] + new + text[end:] if new else (text[:start] + text[end:].lstrip()).strip()

@@ -31,7 +31,7 @@ class Token(NamedTuple):
     start: int
 
 
-def tokenize(text: str) -> Iterator[Token]:
-    """Every token of `text`, in order. A line continuation and a leading byte order mark count as space."""
-    for match in _TOKEN.finditer(text):
+def tokenize(text: str, start: int = 0) -> Iterator[Token]:
+    """Every token from `start` on. A line continuation and a leading byte order mark count as space."""
+    for match in _TOKEN.finditer(text, start):
         yield Token(match.lastgroup or "stray", match[0], match.start())

@@ -12,7 +12,7 @@ from app.classifiers.text.redact import redact_url
 from app.parts import Parts
 from app.services.errors import Invalid, TooLarge
 from app.store.types import storable
-from worker.plan.headers import check_headers
+from worker.sources.uploads import check_headers
 
 MAX_TITLE = 300
 MAX_PROJECT = 200

@@ -1,1 +1,1 @@
-"""What the fixers share: the failed program, the search among proposals, and diffs."""
+"""What the fixers share: the failed program, and the search among their proposals."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from app.classifiers import compiler_messages
 from worker import clock
 from worker.model import Compiler, Outcome, Program
+from worker.sources.staging import without_line_marks
 from worker.syntax.tree import Tree
 from worker.syntax.words import File, Word
 
@@ -128,7 +129,7 @@ class Case:
         """`#line` makes places useless, so a program that has one is built again without."""
         source, headers = self.program.source, self.program.headers
         plain = Program(
-            _no_line_marks(source), self.program.options, {k: _no_line_marks(v) for k, v in headers.items()}
+            without_line_marks(source), self.program.options, {k: without_line_marks(v) for k, v in headers.items()}
         )
         return self.outcome.log if plain == self.program else self.compiler.build(plain).log
 
@@ -137,8 +138,3 @@ class Case:
         if names := [name for name in self.tree.headers if path.endswith("/" + name)]:
             return self.tree.headers[max(names, key=len)]
         return None if _DRIVER_FILE.search(path) else self.tree.source
-
-
-def _no_line_marks(text: str) -> str:
-    mark = r"""(?m)^[ \t]*+#[ \t]*+(?:line\b[ \t]*+\w++|\d++)(?:[ \t]++"[^"\n]*+"[ \t\d]*+)?"""
-    return re.sub(mark, lambda match: " " * len(match[0]), text)

@@ -26,9 +26,11 @@ from worker.fixers import (
     warnings,
 )
 from worker.fixers.engine.case import Budget, Case, Error, ExhaustedError, identify
-from worker.fixers.engine.diffs import diff
 from worker.fixers.engine.proposal import Proposal
 from worker.model import Change, Compiler, Outcome, Program
+from worker.sources.changes import edits_between
+from worker.sources.diffs import with_diff
+from worker.sources.model import PRELUDE_NAME, Layout
 from worker.syntax.edits import apply
 from worker.syntax.options import split_options
 from worker.syntax.tree import is_too_dense
@@ -43,6 +45,7 @@ _GROWTH_OF_ANY = 64_000
 """A small program may grow by this, and by four times its size."""
 
 _BUILDS_FOR_AN_ALTERNATIVE = 12
+_UNNAMED = Layout()
 
 FIXERS: tuple[Callable[[Case], Iterator[Proposal]], ...] = (
     options.rejected_option,
@@ -79,11 +82,14 @@ _SEVERAL_STEPS = {
 _log = logging.getLogger(__name__)
 
 
-def find_fixes(program: Program, failed: Outcome, compiler: Compiler, *, deadline: float | None = None) -> list[Change]:
+def find_fixes(
+    program: Program, failed: Outcome, compiler: Compiler, *, layout: Layout = _UNNAMED, deadline: float | None = None
+) -> list[Change]:
     """Different ways to make the program build, the best first. `deadline` is a `worker.clock.now()` value."""
     if failed.state != "failed" or is_too_dense(program):
         return []
-    limit = clock.now() + MOST_SECONDS
+    # Where a job has been given more time than usual, as for a project's large programs, the search gets half of it.
+    limit = clock.now() + max(MOST_SECONDS, ((deadline or 0) - clock.now()) / 2)
     budget = Budget(compiler, MOST_BUILDS, limit if deadline is None else min(limit, deadline))
     size = _size(program)
     largest = size + min(MOST_GROWTH, _GROWTH_OF_ANY + 4 * size)
@@ -92,17 +98,44 @@ def find_fixes(program: Program, failed: Outcome, compiler: Compiler, *, deadlin
         for steps, fixed in islice(search.from_each_first_step(Case(program, failed, budget)), MOST_FIXES):
             found.append((steps, fixed))
             budget.builds = min(budget.builds, _BUILDS_FOR_AN_ALTERNATIVE)
-    changes = [
-        _describe(steps, program, fixed)
+    kept = [
+        _describe(steps, program, _after_the_prelude(program, fixed, layout, compiler))
         for steps, fixed in found
         if not any(_is_superset(steps, other) for other, _ in found)
     ]
+    changes = filter(None, (with_diff(change, program, layout) for change in _smallest_first(kept, program)))
     return [change for change in changes if _size(change.program, change.diff) <= largest]
 
 
 def _size(program: Program, *more: str) -> int:
     texts = (program.source, program.options, *program.headers.values(), *more)
     return sum(len(text.encode(errors="replace")) for text in texts)
+
+
+def _smallest_first(changes: list[Change], original: Program) -> list[Change]:
+    """The fixers' order says which kind of fix is likelier to be right. Within a kind, the smallest comes first."""
+    kinds = [(change.families, bool(change.caveat), change.program.options) for change in changes]
+
+    def rank(index: int) -> tuple[int, int]:
+        new = changes[index].program
+        texts = [
+            (original.source, new.source),
+            *((original.headers[n], new.headers[n]) for n in changes[index].headers),
+        ]
+        edits = (edit for pair in texts for edit in edits_between(*pair)) if kinds.count(kinds[index]) > 1 else ()
+        return kinds.index(kinds[index]), sum(edit.end - edit.start + len(edit.text) for edit in edits)
+
+    return [changes[index] for index in sorted(range(len(changes)), key=rank)]
+
+
+def _after_the_prelude(original: Program, fixed: Program, layout: Layout, compiler: Compiler) -> Program:
+    """New first lines, such as a pragma, go into the first file if they work there, since a diff can put them there."""
+    (_, first), *rest = layout.parts_of(original.source)
+    prelude = original.source[: rest[0][0]] if first.file.name == PRELUDE_NAME and rest else ""
+    if (start := fixed.source.find(prelude)) <= 0:
+        return fixed
+    moved = replace(fixed, source=prelude + fixed.source[:start] + fixed.source[start + len(prelude) :])
+    return moved if compiler.build(moved).state == "built" else fixed
 
 
 def _is_superset(steps: tuple[Proposal, ...], other: tuple[Proposal, ...]) -> bool:
@@ -195,4 +228,4 @@ def _describe(steps: tuple[Proposal, ...], original: Program, fixed: Program) ->
     parts += [f"and {len(rest) - 3} more"] * (len(rest) > 3)
     caveat = " ".join(dict.fromkeys(step.caveat for step in steps if step.caveat))
     headers = [name for name, text in fixed.headers.items() if original.headers.get(name) != text]
-    return Change("; ".join(parts), list(by_family), fixed, diff(original, fixed), caveat or None, headers)
+    return Change("; ".join(parts), list(by_family), fixed, "", caveat or None, headers)
