@@ -16,6 +16,7 @@ from app.settings import SettingsError
 COMMANDS = {
     "diagnose": "find the cause and the fix in a build log or a clinfo dump",
     "reproduce": "build a kernel on this machine's compilers and prove fixes",
+    "check": "build a project's programs on this machine's compilers, as a gate for its changes",
     "targets": "list this machine's compilers",
     "serve": "run the site, the API and the embedded worker",
     "worker": "take reproduction jobs from a broker",

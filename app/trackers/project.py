@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from app.classifiers import Catalog
 from app.classifiers.model import Diagnosis, Finding, Remedy
+from app.trackers.project_programs import ProgramSpec
 
 PROJECT_FILE = ".github/cltriage.yml"
 PROJECT_FILES = (".gitlab/cltriage.yml", PROJECT_FILE)
 MAX_FILE_BYTES = 64 << 10
+MAX_LOCAL_FILE_BYTES = 4 << 20
 
 
 class ProjectError(ValueError):
@@ -43,6 +45,7 @@ class Project:
     get_log: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     """By situation or family."""
+    programs: Sequence[ProgramSpec] = ()
     problem: str | None = None
     """Why the file was ignored, if it was."""
 

@@ -9,7 +9,8 @@ from app.classifiers import Catalog, CatalogError, InputError, decode
 from app.classifiers.text.patterns import Pattern, PatternError
 from app.classifiers.text.tables import Table
 from app.trackers.model import IssueRef, Tracker
-from app.trackers.project import MAX_FILE_BYTES, PROJECT_FILES, Answer, Project, ProjectError
+from app.trackers.project import MAX_FILE_BYTES, MAX_LOCAL_FILE_BYTES, PROJECT_FILES, Answer, Project, ProjectError
+from app.trackers.project_programs import MAX_PROGRAMS, parse_program
 
 SITUATIONS = ("diagnosed", "needs-info", "duplicate")
 _MAX_TEXT = 900
@@ -31,18 +32,19 @@ def fetch_project(tracker: Tracker, ref: IssueRef, catalog: Catalog) -> Project:
 
 def load_project(path: Path | None, catalog: Catalog) -> Project:
     """Read this cltriage.yml or, given None, that of the checkout which holds the working folder."""
-    path = path or _find(Path.cwd())
+    path = path or find_project_file(Path.cwd())
     if path is None:
         return Project()
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(MAX_LOCAL_FILE_BYTES + 1)
     except OSError as error:
         raise ProjectError(f"{path}: {error.strerror}") from None
-    return parse_project(data, str(path), catalog)
+    return parse_project(data, str(path), catalog, MAX_LOCAL_FILE_BYTES)
 
 
-def _find(folder: Path) -> Path | None:
+def find_project_file(folder: Path) -> Path | None:
+    """The cltriage.yml of the checkout that holds this folder."""
     for place in (folder, *folder.parents):
         for name in PROJECT_FILES:
             try:
@@ -55,9 +57,9 @@ def _find(folder: Path) -> Path | None:
     return None
 
 
-def parse_project(data: bytes, origin: str, catalog: Catalog) -> Project:
+def parse_project(data: bytes, origin: str, catalog: Catalog, limit: int = MAX_FILE_BYTES) -> Project:
     """Check and convert a file's contents. `origin` names it in errors."""
-    top = Table(_document(data, origin), origin, ProjectError)
+    top = Table(_document(data, origin, limit), origin, ProjectError)
     families = [_family(entry) for entry in top.tables("patterns", _MAX_PATTERNS)]
     try:
         known = set(catalog.extended(families, f"{origin}: patterns").families)
@@ -68,19 +70,20 @@ def parse_project(data: bytes, origin: str, catalog: Catalog) -> Project:
         families=families,
         get_log=top.text("get-log", None, limit=_MAX_TEXT),
         labels=_labels(top.table("labels"), known),
+        programs=[parse_program(entry) for entry in top.tables("programs", MAX_PROGRAMS)],
     )
     top.close()
     return project
 
 
-def _document(data: bytes, origin: str) -> object:
+def _document(data: bytes, origin: str, limit: int) -> object:
     import yaml  # It takes as long to import as a diagnosis takes, and most checkouts have no such file.
 
-    if len(data) > MAX_FILE_BYTES:
-        raise ProjectError(f"{origin}: is larger than {MAX_FILE_BYTES >> 10} KiB")
+    if len(data) > limit:
+        raise ProjectError(f"{origin}: is larger than {limit >> 10:,} KiB")
     try:
         # BaseLoader makes only strings, lists and tables: `no` stays a word, and a tag builds nothing.
-        return yaml.load(decode(data, limit=MAX_FILE_BYTES), yaml.BaseLoader) if data.strip() else None
+        return yaml.load(decode(data, limit=limit), yaml.BaseLoader) if data.strip() else None
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise ProjectError(f"{origin}: {line}not valid YAML: {error.problem}") from None

@@ -13,6 +13,7 @@ import yaml
 
 from tests.support import needs
 from tests.support.bot import BARE, FEATURE_REQUEST, assert_harmless, log, post
+from tests.support.compilers import toolchain
 from tests.support.fake_github import TOKEN, FakeGitHub
 from tests.support.github_world import MAINTAINER
 
@@ -54,6 +55,7 @@ class Runner:
             "GITHUB_EVENT_NAME": delivery.name if delivery else "workflow_dispatch",
             "GITHUB_REPOSITORY": "acme/solver",
             "RUNNER_TEMP": str(self.folder),
+            "XDG_CACHE_HOME": str(self.folder / "cache"),
             "CLTRIAGE_BOT_RETRY_SECONDS": "0.05",
             "CLTRIAGE_BOT_WRITE_SECONDS": "0",
         }
@@ -153,6 +155,19 @@ def test_a_missing_permission_fails_the_job_and_says_so(github, repo, runner):
     assert "needs issues=write" in runner.log and "Traceback" not in runner.log
 
 
+def test_on_a_pull_request_the_check_annotates_the_faulty_line(github, runner):
+    toolchain("pocl-3.0")
+    workspace = runner.folder / "workspace"
+    (workspace / "our project.yml").write_text("programs: [{each: '*.cl'}]")
+    (workspace / "a,b.cl").write_text("__kernel void k(__global int *o) {\n  o[0] = 1 % absent;\n}\n")
+    runner.run(status=1, check="true", targets="pocl-3.0", project_file="our project.yml", sarif="out.sarif")
+    stop, *_, resume, annotation = (line for line in runner.log.splitlines() if line.startswith("::"))
+    assert resume == f"::{stop.removeprefix('::stop-commands::')}::"
+    assert annotation.startswith("::error file=a%2Cb.cl,line=2,col=14,title=undeclared-identifier::use of undeclared")
+    assert annotation.endswith("%0AIn a,b.cl, on pocl-3.0.")
+    assert (workspace / "out.sarif").exists() and not github.asked("GET|POST", "")
+
+
 def test_actionlint_accepts_the_documented_workflow(tmp_path):
     (tmp_path / ".github/workflows").mkdir(parents=True)
     (tmp_path / ".git").mkdir()
@@ -163,6 +178,7 @@ def test_actionlint_accepts_the_documented_workflow(tmp_path):
         return subprocess.run([needs.program("actionlint")], cwd=tmp_path, capture_output=True, text=True)
 
     local = WORKFLOW.replace("OWNER/cltriage@main", "./")  # So that actionlint reads action.yml and checks the inputs.
-    for workflow in (WORKFLOW, local):
+    check = re.search(r"```yaml\n(name: .*?)```", (needs.ROOT / "docs/check.md").read_text("utf-8"), re.DOTALL)[1]
+    for workflow in (WORKFLOW, local, check.replace("OWNER/cltriage@main", "./")):
         assert lint(workflow).stdout == "" and lint(workflow).returncode == 0
     assert "past-isues" in lint(local.replace("past-issues", "past-isues")).stdout

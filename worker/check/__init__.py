@@ -1,0 +1,1 @@
+"""`cltriage check`: builds all of a project's programs on all targets, and proves fixes across them."""
