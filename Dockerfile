@@ -1,5 +1,6 @@
 # Three images: `web` (the default; complete by itself, with SQLite and pip's PoCL), `worker` (adds Debian's
-# compilers) and `gpu-worker` (for the NVIDIA container runtime, which mounts the driver).
+# compilers, AMD's and Intel's among them, and NVIDIA's ptxas) and `gpu-worker` (for the NVIDIA container runtime,
+# which mounts the driver).
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
