@@ -3,6 +3,7 @@
 Each call gets a fresh child. That costs a fraction of a second, and gives all its memory back.
 """
 
+import math
 import pickle
 import subprocess
 import sys
@@ -13,11 +14,13 @@ from typing import Any, TypeVar, cast
 
 from app.services.context import Context
 from app.services.errors import Unavailable
+from worker.clock import WALL_FACTOR
 
 T = TypeVar("T")
 LARGE = 64 * 1024
 _MOST_PER_CLIENT = 2
 _SECONDS = 120
+"""The processor time that a child may take. The limit on wall time is a multiple of it."""
 
 
 class _Slots:
@@ -56,7 +59,7 @@ def call(ctx: Context, size: int, function: Callable[..., T], *arguments: object
 
 def _in_child(function: Callable[..., object], arguments: tuple[object, ...]) -> tuple[bool, Any]:
     try:
-        command = [sys.executable, "-I", "-m", "app.services.reports.isolate_child"]
+        command = [sys.executable, "-I", "-m", "app.services.reports.isolate_child", str(math.ceil(_SECONDS))]
         # In a group of its own, Ctrl-C does not reach it while the server finishes its requests.
         child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
         return _exchange(child, (function, arguments))
@@ -68,7 +71,7 @@ def _in_child(function: Callable[..., object], arguments: tuple[object, ...]) ->
 
 def _exchange(child: "subprocess.Popen[bytes]", request: object) -> tuple[bool, Any]:
     assert child.stdin and child.stdout
-    watchdog = threading.Timer(_SECONDS, child.kill)
+    watchdog = threading.Timer(_SECONDS * WALL_FACTOR, child.kill)
     watchdog.daemon = True
     watchdog.start()
     try:

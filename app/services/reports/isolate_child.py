@@ -4,12 +4,17 @@ import os
 import pickle
 import sys
 import threading
+from contextlib import suppress
 
 
 def main() -> None:
-    """Make the call at a low priority, and end at once if the parent does."""
-    if hasattr(os, "nice"):
-        os.nice(15)
+    """Make the call at a low priority and within the given processor time, and end at once if the parent does."""
+    if sys.platform != "win32":
+        import resource
+
+        os.nice(10)
+        with suppress(ValueError):  # A lower limit is in force already.
+            resource.setrlimit(resource.RLIMIT_CPU, (int(sys.argv[1]),) * 2)
     function, arguments = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
