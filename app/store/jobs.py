@@ -4,11 +4,11 @@ Writers take turns (see `Database`), so a job that one transaction finds free is
 """
 
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, delete, func, insert, select, update
 
 from app.store.ledger import Record, Values
 from app.store.schema.ledger import open_jobs, open_reproductions
@@ -21,12 +21,20 @@ _LOAD = select(func.count(), func.count().filter(_open.submitter == bindparam("s
 )
 _UNPLANNED = select(_open.report_id).where(~_open.planned).order_by(_open.created_at).limit(bindparam("count"))
 _BY_TARGET = select(_job.target, func.count().filter(_WAITING), func.count().filter(_LEASED)).group_by(_job.target)
-_BUSY_SUBMITTERS = select(_open.submitter).join_from(open_jobs, open_reproductions).where(_LEASED).correlate(None)
-_NEXT = (
+_HELD = (
+    select(_open.submitter, func.count().label("jobs"))
+    .join_from(open_jobs, open_reproductions)
+    .where(_LEASED)
+    .group_by(_open.submitter)
+    .subquery()
+)
+_HOLDS = func.coalesce(_HELD.c.jobs, 0)
+_IN_LINE = (
     select(open_jobs, _open.submitter)
     .join_from(open_jobs, open_reproductions)
-    .where(_WAITING, _job.target.in_(bindparam("targets", expanding=True)))
-    .order_by(_open.submitter.in_(_BUSY_SUBMITTERS), _open.turn, _open.created_at, _job.position)
+    .outerjoin(_HELD, _HELD.c.submitter == _open.submitter)
+    .where(_WAITING)
+    .order_by(_HOLDS, _open.turn, _open.created_at, _job.position)
     .limit(1)
 )
 
@@ -96,12 +104,15 @@ def change(connection: Connection, job_id: str, **values: object) -> None:
     connection.execute(update(open_jobs).where(_job.id == job_id), values)
 
 
-def next_in_line(connection: Connection, targets: Collection[str]) -> Record | None:
+def next_in_line(connection: Connection, shares: Mapping[str, int]) -> Record | None:
     """The waiting job whose turn it is, with its `submitter`.
 
-    Submitters with nothing running come first; then they take turns; each one's own jobs go oldest first.
+    `shares` has the targets with room, each with the number of leased jobs at which a submitter gets no more there.
+    Submitters with the fewest jobs leased come first; then they take turns; each one's own jobs go oldest first.
     """
-    return connection.execute(_NEXT, {"targets": list(targets)}).first()
+    if not shares:
+        return None
+    return connection.execute(_IN_LINE.where(case(dict(shares), value=_job.target, else_=0) > _HOLDS)).first()
 
 
 def send_to_back(connection: Connection, submitter: str) -> None:

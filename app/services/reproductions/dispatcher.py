@@ -127,7 +127,7 @@ class Dispatcher:
             return False
         more = self._plan(fleet)
         self._sweep(fleet)
-        return self._dispatch() or more
+        return self._dispatch(fleet) or more
 
     def _collect(self, timeout: float) -> None:
         """Empty the inbox, waiting up to `timeout` seconds for its first item."""
@@ -163,15 +163,19 @@ class Dispatcher:
                     rounds.abandon(self._ctx, connection, report_id, fleet.reason or "")
         return len(unplanned) == BATCH
 
-    def _dispatch(self) -> bool:
-        """Lease and send the next job for which there is room. True if there was one."""
+    def _dispatch(self, fleet: Fleet) -> bool:
+        """Lease and send the next job for which there is room. True if there was one.
+
+        No submitter gets every slot, so that one's slow kernels never keep another's waiting.
+        """
         with self._ctx.database.read() as connection:
             waiting, leased = jobs.by_target(connection)
         if not waiting.keys() & self._transport.with_room(leased):
             return False
         delivery = None
         with self._ctx.database.write() as connection:
-            job = jobs.next_in_line(connection, self._transport.with_room(jobs.by_target(connection)[1]))
+            free = self._transport.with_room(jobs.by_target(connection)[1])
+            job = jobs.next_in_line(connection, {target: max(1, fleet.slots.get(target, 0) - 1) for target in free})
             if job:
                 with self._abandon_on_error(connection, job.report_id):
                     delivery = leases.lease(self._ctx, connection, job)

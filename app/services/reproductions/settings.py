@@ -15,8 +15,8 @@ class QueueSettings:
     """Build submitted kernels. When off, reports are still diagnosed and say that nothing was built."""
     broker_url: str | None = None
     """A `redis://` or `valkey://` URL (`rediss://` or `valkeys://` for TLS). Unset: `serve` does the jobs itself."""
-    job_slots: int = 2
-    """How many jobs each `serve` process without a broker does at once."""
+    job_slots: int = 3
+    """How many jobs each `serve` process without a broker does at once. One submitter gets all but one at most."""
     queue_limit: int = 1000
     """How many reproductions may be waiting or running. Past it, a report is stored but not built."""
     queue_limit_per_submitter: int = 200

@@ -76,6 +76,13 @@ def test_a_job_travels_as_json_on_its_targets_queue_and_can_be_begun_once(broker
         assert [keys.take(ticket), keys.take(ticket), keys.take(replace(ticket, delivery=2))] == [True, False, False]
 
 
+@pytest.mark.parametrize("name", ["BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "CONFIG_MODULE", "LOADER"])
+def test_another_applications_celery_variables_are_ignored(monkeypatch, name):
+    monkeypatch.setenv(f"CELERY_{name}", "memory://")
+    with wire.celery_app("redis://127.0.0.1:1/3") as app:
+        assert app.conf.broker_read_url == app.conf.broker_write_url == "redis://127.0.0.1:1/3"
+
+
 def test_only_workers_of_this_version_count(broker):
     old = wire.Announcement("old", "0.0.0", 9, [BETA.to_dict()])
     with closing(wire.Broker(broker.url)) as keys:

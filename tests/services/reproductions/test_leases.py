@@ -125,6 +125,17 @@ def test_a_submitter_with_a_long_job_running_yields_the_other_slot(ctx):
     assert (quick.job.program.source, following.job.program.source) == (kernel(3), kernel(4))
 
 
+def test_one_submitters_slow_jobs_leave_a_slot_for_the_next_submitter(any_ctx):
+    desk = Desk(any_ctx, (ALPHA, BETA), slots=3)
+    for number in range(3):
+        desk.submit(kernel(number), client="slow")
+    assert len(desk.work()) == 2
+    quick = desk.submit(kernel(9), client="quick")
+    for sent in desk.work():
+        assert desk.answer(sent, BUILDS) == []
+    assert verdicts(desk, quick) == ["builds", "builds"]
+
+
 def test_a_full_queue_stores_the_report_says_why_and_takes_it_later(make_ctx, database_url):
     desk = Desk(make_ctx(database_url=database_url, queue_limit=3, queue_limit_per_submitter=2))
     made = [desk.submit(kernel(number), client=client) for number, client in enumerate("aaabc")]
