@@ -205,6 +205,6 @@ def test_a_closed_site_refuses_a_stranger_everywhere(make_ctx):
         assert refused(site.http.get(path)) != (name in OPEN_ON_A_CLOSED_SITE), name
         assert not refused(site.http.get(path, headers=site.maintainer)), name
     for name, path in site.routes(writing=True):
-        assert refused(site.write(name, path, editor(site.report))), name
+        assert refused(site.write(name, path, editor(site.report))) != (name == "POST /logout"), name
     assert site.dump() == stored
     assert site.http.get("/static/icon.svg").status_code == 200
