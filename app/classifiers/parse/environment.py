@@ -46,7 +46,7 @@ def sieve() -> Sieve[_Clue]:
 
 
 def read_environment(paste: ParsedPaste, options: str | None) -> None:
-    """Fill in `paste.environment` and `paste.facts`. Options that were submitted beat those in the log."""
+    """Fill in `paste.environment` and `paste.facts`. `options` are those that were submitted."""
     failure = _failure_index(paste)
     seen = _read_clues(paste)
     best = {kind: max(found, key=lambda s: (s.weight, -abs(s.index - failure))) for kind, found in seen.items()}
@@ -59,7 +59,7 @@ def read_environment(paste: ParsedPaste, options: str | None) -> None:
         os=_system_name(system, seen["os"]) if system else None,
         application=application,
         application_version=_group("version", application, seen.get("application", [])),
-        options=options or find_options(paste.lines, failure),
+        options=_options(find_options(paste.lines, failure), options),
         status=status.code if status else None,
         status_name=STATUSES[status.code].name if status else None,
     )
@@ -67,6 +67,14 @@ def read_environment(paste: ParsedPaste, options: str | None) -> None:
         environment.device = paste.device.name
     environment.driver_version = _driver_version(paste, seen, best.get("driver_version"))
     paste.facts = environment_facts(environment, values.get("os"), values.get("binding"))
+
+
+def _options(logged: str | None, submitted: str | None) -> str | None:
+    """The options of the build that the log is about. Submitted ones that lack any of its own came later."""
+    if not (logged and submitted):
+        return logged or submitted
+    words = (set(re.sub(r"-([DI]) +", r"-\1", options).split()) for options in (logged, submitted))
+    return submitted if set.issubset(*words) else logged
 
 
 def _failure_index(paste: ParsedPaste) -> int:
