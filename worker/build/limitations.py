@@ -7,7 +7,8 @@ from app.classifiers.model import Finding
 from worker.model import Compiler, Job, Outcome, Program
 from worker.plan.probes import extension_probe
 from worker.targets.clang import standard
-from worker.targets.vendor_options import is_standard_option, is_vendor_option
+from worker.targets.nvidia import shared_memory_limitation
+from worker.targets.vendor_options import is_foreign_option, is_standard_option
 
 _MAX_OPTIONS = 100
 _TRIVIAL = "__kernel void k(__global int *a) { a[0] = 1; }\n"
@@ -22,7 +23,7 @@ _NEWER_CODE = ("cl-std-unsupported", "address-space-mismatch", "program-scope-va
 _BROKEN_TOOLCHAIN = ("device-library-missing", "gpu-target-unsupported", "llvm-bitcode-mismatch", "llvm-duplicate-load")
 _UNDECLARED = re.compile(r"error: .{0,40}(?:undeclared (?:identifier|function)|declaration of function) '(\w+)'")
 _VENDORS_BUILTIN = re.compile(r"(amd|arm|img|intel|qcom)_")
-_BACK_END = re.compile(r"error in backend|Running pass|Cannot select|^ptxas kernel\.ptx, line \d+; fatal", re.MULTILINE)
+_BACK_END = re.compile(r"error in backend|Running pass|Cannot select")
 
 
 def limitation(job: Job, outcome: Outcome, finding: Finding | None, compiler: Compiler) -> str | None:
@@ -36,6 +37,8 @@ def limitation(job: Job, outcome: Outcome, finding: Finding | None, compiler: Co
         return None
     if job.platform and (extension := _unknown_to_emulation(job, outcome, finding)):
         return f"The device has `{extension}`, but the emulation does not know that extension's functions."
+    if reason := shared_memory_limitation(job.target.architecture, outcome.log):
+        return reason
     if finding and finding.family == "driver-builtin-unresolved":
         function = finding.facts.get("function")
         return f"This compiler's own library lacks {f'`{function}`' if function else 'a built-in function'}."
@@ -47,7 +50,7 @@ def limitation(job: Job, outcome: Outcome, finding: Finding | None, compiler: Co
         if compiler.build(probe).state == "failed":
             return reason
     if finding and finding.family == "invalid-build-option":
-        return _refused_option(job.program, finding, compiler)
+        return _refused_option(job, finding, compiler)
     return None
 
 
@@ -96,12 +99,13 @@ def _missing_feature(program: Program, log: str, finding: Finding | None) -> Ite
         yield Program(_PRINTF, option), "This target has no `printf`."
 
 
-def _refused_option(program: Program, finding: Finding, compiler: Compiler) -> str | None:
+def _refused_option(job: Job, finding: Finding, compiler: Compiler) -> str | None:
     """Some drivers do not say which option they refuse, so the likely ones are tried alone."""
     named = finding.facts.get("option")
-    for option in list(dict.fromkeys([named] if named else program.options.split()))[:_MAX_OPTIONS]:
-        kind = "another vendor's" if is_vendor_option(option) else "a standard" if is_standard_option(option) else None
-        if kind and compiler.build(Program(_TRIVIAL, option)).state == "failed":
+    for option in list(dict.fromkeys([named] if named else job.program.options.split()))[:_MAX_OPTIONS]:
+        foreign = is_foreign_option(job.target.driver, option)
+        if (foreign or is_standard_option(option)) and compiler.build(Program(_TRIVIAL, option)).state == "failed":
+            kind = "another vendor's" if foreign else "a standard"
             return f"This compiler does not take `{option}`, which is {kind} option."
     return None
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from worker.model import Target
 from worker.settings import WorkerSettings
 from worker.targets import clang, drivers, emulation, vendors
 from worker.targets.config import Installation, config_files, read_config, registered, under_prefix
@@ -85,8 +84,3 @@ def _unique(name: str, taken: set[str]) -> str:
     free = next(candidate for candidate in candidates if candidate not in taken)
     taken.add(free)
     return free
-
-
-def matches(target: Target, wanted: str) -> bool:
-    """Whether a name that someone typed means this target: its id or its driver."""
-    return wanted.strip().lower() in (target.id, target.driver)

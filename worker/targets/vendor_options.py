@@ -25,9 +25,10 @@ def is_standard_option(option: str) -> bool:
     return bool(_STANDARD.fullmatch(option))
 
 
-def is_vendor_option(option: str) -> bool:
-    """Whether only some vendor's driver takes this option."""
-    return any(re.fullmatch(pattern, option) for pattern in _BY_DRIVER.values())
+def is_foreign_option(driver: str, option: str) -> bool:
+    """Whether this option belongs to some other vendor's driver."""
+    owners = [owner for owner, pattern in _BY_DRIVER.items() if re.fullmatch(pattern, option)]
+    return bool(owners) and driver not in owners
 
 
 def without_own(driver: str | None, options: Iterable[str]) -> list[str]:
