@@ -75,7 +75,7 @@ def see(request: Request, path: str, message: str | None = None) -> Response:
     return response
 
 
-def download(name: str, text: str) -> Response:
+def download(name: str, text: str | bytes) -> Response:
     """Text to save. It is always plain text, so that no browser acts on what a user wrote."""
     return Response(text, media_type="text/plain", headers={"Content-Disposition": f'inline; filename="{name}"'})
 

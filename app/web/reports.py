@@ -46,7 +46,7 @@ def fix(ctx: Ctx, caller: Holder, report_id: str, number: int) -> Response:
     fixes = _reproduction(ctx, caller, report_id).fixes
     if not 1 <= number <= len(fixes):
         raise Problem(404, "This report has no such fix.")
-    return download(f"fix-{number}.diff", fixes[number - 1].diff)
+    return download(f"fix-{number}.diff", fixes[number - 1].patch)
 
 
 @router.get("/reduced.cl")
