@@ -5,14 +5,8 @@ from collections.abc import Callable, Iterator
 
 from worker.fixers.engine.case import Case
 from worker.fixers.engine.proposal import Proposal
-from worker.syntax.edits import Edit, after, before, remove, replace
+from worker.syntax.edits import after, before, remove, replace
 from worker.syntax.words import Word
-
-_MATH = re.compile(
-    r"(?:a?(?:sin|cos|tan)h?|atan2|exp(?:2|10|m1)?|log(?:2|10|1p)?|r?sqrt|cbrt|pow|hypot|fabs|fmin|fmax|fmod|fma"
-    r"|floor|ceil|round|trunc|rint|erfc?|copysign|ldexp)f"
-)
-_UNDECLARED = r"(?:undeclared identifier|undeclared function|declaration of function|unknown type name|no member named)"
 
 Fixit = Callable[[Case, Word, re.Match[str]], Proposal | None]
 
@@ -95,32 +89,6 @@ def _address(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
     return Proposal("type-mismatch", f"Pass `{match[1]}{word.text}`", [before(word, match[1])], caveat)
 
 
-def _math_name(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
-    if not _MATH.fullmatch(name := match[1]) or name in ("erf", "modf"):
-        return None
-    edits = [replace(each, name[:-1]) for each in case.tree.named(name)]
-    return Proposal("undeclared-identifier", f"Call `{name[:-1]}` instead of `{name}`", edits)
-
-
-def _typo(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
-    notes = " ".join(case.first.notes[:3]) if word is case.first.word else ""
-    suggestion = re.search(r"did you mean '(?:_cl_)?(\w+)'", f"{match.string} {notes}")
-    if suggestion is None or not _is_typo(name := match[1], meant := suggestion[1]):
-        return None
-    edits: list[Edit] = [replace(each, meant) for each in case.tree.reach(word) if each.text == name]
-    caveat = f"That `{name}` means `{meant}` is the compiler's guess; it may instead lack a definition."
-    return Proposal("undeclared-identifier", f"Write `{meant}` for `{name}`", edits, caveat)
-
-
-def _is_typo(name: str, meant: str) -> bool:
-    """Whether the name is a mistyping, and not a sibling such as `size_y` of `size_x` or a missing `-D`."""
-    if name.lower() == meant.lower():
-        return not name.isupper()
-    is_sibling = name[:-1] == meant[:-1] or re.sub(r"\d", "", name) == re.sub(r"\d", "", meant)
-    differing = len(set(name) ^ set(meant)) + abs(len(name) - len(meant))
-    return not is_sibling and not name.isupper() and len(name) > 3 and differing <= 2 and name[0] == meant[0]
-
-
 _FIXITS: tuple[tuple[re.Pattern[str], Fixit], ...] = (
     (re.compile(r"^expected ';' (?:after|at end of)"), _semicolon),
     (re.compile(r"^extraneous '([)\]])' (?:before|after)"), _extraneous),
@@ -129,6 +97,4 @@ _FIXITS: tuple[tuple[re.Pattern[str], Fixit], ...] = (
     (re.compile(r"did you mean to use '(->|\.)'"), _member_sign),
     (re.compile(r"must use '(struct|union|enum)' tag to refer to type '(\w+)'"), _tag),
     (re.compile(r"; (?:take the address|dereference) with ([&*])"), _address),
-    (re.compile(rf"{_UNDECLARED} '(\w+)'"), _math_name),
-    (re.compile(rf"{_UNDECLARED} '(\w+)'"), _typo),
 )

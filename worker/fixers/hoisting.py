@@ -28,8 +28,9 @@ def misplaced_local(case: Case) -> Iterator[Proposal]:
     found = [
         (declaration, function)
         for word, _ in case.matching(MISPLACED)
-        if (declaration := tree.declaration(word)) and declaration.name is word
-        if (function := tree.function_around(word))
+        for each in tree.reach(word)
+        if (declaration := tree.declaration(each)) and declaration.name is each
+        if (function := tree.function_around(each)) and (each is word or _is_nested_local(tree, declaration, function))
     ]
     if not found:
         return
@@ -45,6 +46,12 @@ def misplaced_local(case: Case) -> Iterator[Proposal]:
         yield _hoist_in_kernels(tree, [pair for pair in found if _can_hoist(tree, *pair)])
     else:
         yield from _pass_from_callers(tree, declaration, function)
+
+
+def _is_nested_local(tree: Tree, declaration: Declaration, function: Declaration) -> bool:
+    """For a kernel that a macro holds whole, where the error points only at the macro."""
+    is_local = tree.space(declaration.specifiers) == "local" and not declaration.stars
+    return bool(function.name.directive and is_local and declaration.first.parent is not function.body)
 
 
 def split_declaration(declaration: Declaration) -> list[Edit]:

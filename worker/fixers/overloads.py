@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from worker.fixers.aliases import Alias, aliases_of
 from worker.fixers.engine.case import Case
 from worker.fixers.engine.proposal import Proposal, listed
 from worker.fixers.engine.types import Type, types_of
 from worker.syntax.edits import Edit, after, before, replace, wrap
-from worker.syntax.language import BITS, integer, is_double
+from worker.syntax.language import BITS, FLOATS, integer, is_double
 from worker.syntax.tree import Tree
 from worker.syntax.words import Span, Word
 
@@ -35,6 +36,7 @@ _MOST_CALLS = 120
 class _Argument:
     span: Span
     type: Type
+    alias: Alias | None
 
     @property
     def literal(self) -> Word | None:
@@ -67,11 +69,13 @@ def unresolved_overloads(case: Case) -> Iterator[Proposal]:
     outer = {bracket.prev for call in calls for bracket in call.ancestors()}
     items = {call: call.next.items() for call in calls if call not in outer or call.directive}
     types = types_of(case, [item for each in items.values() for item in each])
+    aliases = aliases_of(case, [item for each in items.values() for item in each])
     mender = _Mender(tree)
     for call, spans in items.items():
         found = [types.get(span, set()) for span in spans]
         if spans and all(len(each) == 1 for each in found):
-            mender.mend(call, calls[call], [_Argument(span, *each) for span, each in zip(spans, found, strict=True)])
+            arguments = [_Argument(span, next(iter(types[span])), aliases.get(span)) for span in spans]
+            mender.mend(call, calls[call], arguments)
         elif spans and all(found):
             mender.mend_for_any_type(calls[call], spans, found)
     if mender.edits:
@@ -117,11 +121,27 @@ class _Mender:
             ] = None
 
     def _unify(self, name: str, arguments: list[_Argument]) -> Type:
+        earlier = dict(self.caveats)
         base = self._common_base(name, arguments)
         width = next((each.type.width for each in arguments if each.type.width), "")
+        aliases = [each.alias for each in arguments if each.alias and each.alias.type == each.type and not width]
+        varying = next((each for each in aliases if each.varies and each.type.is_float >= (base in FLOATS)), None)
+        if varying and (_ANY_NUMBER.fullmatch(name) or varying.type.base == base):
+            self.caveats = earlier
+            self._convert_to_alias(arguments, varying)
+            return varying.type
+        spelling = next((each.name for each in aliases if each.type.base == base and not each.varies), None)
         for each in arguments:
-            self._convert(each, Type(base, each.type.width))
+            self._convert(each, Type(base, each.type.width), spelling)
         return Type(base, width)
+
+    def _convert_to_alias(self, arguments: list[_Argument], alias: Alias) -> None:
+        """The other arguments may have the alias's type in this build only by chance, so those are converted too."""
+        for each in arguments:
+            if each.alias != alias or each.type != alias.type or not _is_operand(self.tree, each.span):
+                self._cast(each.span, alias.name)
+            if not each.literal and not each.type.is_float and not _holds(alias.type.base, each.type):
+                self.caveats[f"The arguments are converted to `{alias.name}`, which must hold their values."] = None
 
     def _common_base(self, name: str, arguments: list[_Argument]) -> str:
         variables = [each for each in arguments if not each.literal] or arguments
@@ -186,7 +206,7 @@ class _Mender:
             if writes and place.is_float:
                 self.caveats["Image coordinates are rounded toward zero."] = None
 
-    def _convert(self, argument: _Argument, to: Type) -> None:
+    def _convert(self, argument: _Argument, to: Type, spelling: str | None = None) -> None:
         span, literal = argument.span, argument.literal
         if argument.type == to:
             return
@@ -200,10 +220,14 @@ class _Mender:
             and to.base in (*_SUFFIXES, "float", "double")
         ):
             self.edits.append(replace(literal, digits + {"float": ".0f", "double": ".0", **_SUFFIXES}[to.base]))
-        elif _is_operand(self.tree, span):
-            self.edits.append(before(span.first, f"({to.name})"))
         else:
-            self.edits += wrap(span, f"({to.name})(", ")")
+            self._cast(span, spelling or to.name)
+
+    def _cast(self, span: Span, name: str) -> None:
+        if _is_operand(self.tree, span):
+            self.edits.append(before(span.first, f"({name})"))
+        else:
+            self.edits += wrap(span, f"({name})(", ")")
 
 
 def _holds(base: str, other: Type) -> bool:

@@ -73,7 +73,7 @@ def _is_fixed(tree: Tree, declaration: Declaration) -> bool:
 
 
 def _make_constant(tree: Tree, declaration: Declaration) -> list[Edit]:
-    keyword = tree.spell("constant")
+    keyword = tree.spell("constant", declaration.first)
     edits = [
         after(each.stars[-1], f" {keyword}" + " " * (each.stars[-1].end == each.stars[-1].next.start))
         for each in declaration.group

@@ -132,6 +132,8 @@ def _read(first: Word, kind: Kind) -> list[Declaration]:
     first, specifiers, word = _specifiers(first)
     if not (word.text == "*" or _opens_pointer(word)) and specifiers:
         word = specifiers.pop()
+    if not specifiers and kind == "variable" and _opens_function(word):
+        specifiers = [word]
     if not specifiers or specifiers[-1].text in TAGS or any(each.text in STATEMENTS for each in specifiers):
         return []
     if any(each.text == "typedef" for each in specifiers):
@@ -144,6 +146,12 @@ def _read(first: Word, kind: Kind) -> list[Declaration]:
             break
         word = comma.next
     return [] if group and _is_product(group[0]) else group
+
+
+def _opens_function(word: Word) -> bool:
+    """Whether this macro writes a function's head, as in `KERNEL(blur)(int n) {` or `KERNEL(blur, int n) {`."""
+    following = word.next.after.after if word.next.after.text == "(" else word.next.after
+    return not word.parent and not word.directive and word.next.text == "(" and following.text == "{"
 
 
 def _is_product(declaration: Declaration) -> bool:
@@ -195,7 +203,7 @@ def _declarator(
     if name.next.text == "(" and kind == "variable":
         declaration.kind = "function"
         declaration.body = last.next if last.next.text == "{" and last.next.partner else None
-        for item in name.next.items():
+        for item in (name.next.after if name.next.after.text == "(" else name.next).items():
             declaration.parameters += _read(item.first, "parameter")
         for parameter in declaration.parameters:
             parameter.owner = declaration

@@ -148,9 +148,22 @@ class Tree:
         """The address space that these specifiers name, or the empty string."""
         return next((SPACES[word.text] for word in self.expand(words) if word.text in SPACES), "")
 
-    def spell(self, space: str) -> str:
-        """An address space's keyword, with or without underscores as the program writes them."""
-        return space if self.named("kernel") and not self.named("__kernel") else f"__{space}"
+    def spell(self, space: str, at: Word) -> str:
+        """An address space as the program mostly writes it: as either keyword, or as a macro known at `at`."""
+        keywords = (
+            [space, f"__{space}"] if self.named("kernel") and not self.named("__kernel") else [f"__{space}", space]
+        )
+        macros = [
+            name
+            for name, definitions in self.macros.items()
+            if {" ".join(word.text for word in each.body) for each in definitions} - {""} <= set(keywords)
+            if any(each.body and each.parameters is None and self._precedes(each.body[0], at) for each in definitions)
+        ]
+        return max([*keywords, *macros], key=lambda name: sum(not word.directive for word in self.named(name)))
+
+    def _precedes(self, word: Word, other: Word) -> bool:
+        """Across headers this is a guess, which the rebuild checks."""
+        return word.start < other.start if word.file is other.file else word.file is not self.source
 
     @staticmethod
     def is_macro_parameter(word: Word) -> bool:

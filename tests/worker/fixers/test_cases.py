@@ -1,7 +1,7 @@
 """Each file in cases/ holds broken kernels of one family. A wrong fix is mended by adding one.
 
 A case has a `source` and may have `options`, `headers` and `targets`. It then says that it is `unfixable`, or what
-the best fix `has` in its text, says in its `caveat`, and `computes` on PoCL (see tests/support/execute.py). The fix
+the best fix `has` and `lacks`, says in its `caveat`, and `computes` on PoCL (see tests/support/execute.py). The fix
 must name the file's family; a case with several faults lists all their `families` in order.
 """
 
@@ -49,8 +49,9 @@ def check(case, on, caplog):
     if "families" in case:
         assert best.families == case["families"]
     assert on.build(best.program).state == "built"
-    for text in case.get("has", []):
-        assert text in "\n".join([best.program.source, best.program.options, *best.program.headers.values()])
+    fixed = "\n".join([best.program.source, best.program.options, *best.program.headers.values()])
+    assert [text for text in case.get("has", []) if text not in fixed] == [], fixed
+    assert [text for text in case.get("lacks", []) if text in fixed] == [], fixed
     assert case.get("caveat", "") in (best.caveat or "")
     if "computes" in case:
         assert execute(best.program, case.get("arguments", ()), case.get("element", "float32")) == case["computes"]

@@ -14,15 +14,19 @@ from worker.fixers import (
     corruption,
     decimal_commas,
     fixits,
+    foreign,
     hoisting,
     linkage,
     local_macros,
     names,
     options,
     overloads,
+    parameters,
     precision,
     program_scope,
     spaces,
+    typos,
+    vectors,
     warnings,
 )
 from worker.fixers.engine.case import Budget, Case, Error, ExhaustedError, identify
@@ -56,6 +60,7 @@ FIXERS: tuple[Callable[[Case], Iterator[Proposal]], ...] = (
     names.macro_named_like_a_builtin,
     names.reserved_word,
     names.redefined_builtin,
+    vectors.mixed_vector_types,
     precision.missing_extension,
     hoisting.misplaced_local,
     local_macros.local_in_a_macro,
@@ -63,15 +68,19 @@ FIXERS: tuple[Callable[[Case], Iterator[Proposal]], ...] = (
     linkage.storage_classes,
     arguments.kernel_signature,
     spaces.mismatched_spaces,
+    parameters.mismatched_parameters,
     overloads.unresolved_overloads,
     options.newer_version,
     fixits.suggested_edits,
+    foreign.foreign_names,
+    typos.misspelt_name,
     warnings.warning_as_error,
 )
 """Each looks at the first error and proposes nothing unless that is its kind. The likelier cause comes first."""
 
 _SEVERAL_STEPS = {
     "address-space-mismatch": "Declare each pointer in the address space that it points into",
+    "vector-type-misuse": "Convert explicitly between the vector types",
     "builtin-overload-mismatch": "Give the arguments of builtins matching types",
     "local-variable-scope": "Move the misplaced declarations to an outer scope",
     "program-scope-variable": "Put the read-only variables in `__constant` memory",
