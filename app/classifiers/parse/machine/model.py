@@ -66,8 +66,8 @@ class MachineReport:
 
     records: list[Record] = field(default_factory=list)
     lines: set[int] = field(default_factory=set)
-    build_log: set[int] = field(default_factory=set)
-    """The lines of a failed trial's log, which the families' own patterns read."""
+    logs: set[int] = field(default_factory=set)
+    """The lines from the kernel's log and from a failed trial's, which the families' own patterns read."""
     is_whole: bool = False
 
     def of(self, kind: str) -> list[Record]:

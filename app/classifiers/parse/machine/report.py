@@ -21,7 +21,7 @@ _KEYS = (
     "|Access|Mode|Group|In that group|Reads|That place|Redirected by|Usually reads|Platform seen|Device seen|Trial seen"
     "|Registered|Names|Library file|Load error|Ended|Printed|Found elsewhere|Works with|Works without|Then offers"
     "|Then type|Platform release|Type|OpenCL version|OpenCL C|Driver release|Images|Compiler|Largest work-group"
-    "|Local memory|Supports|Build log|Trial"
+    "|Local memory|Supports|Build log|Trial|Kernel log"
 )
 _FACT = re.compile(rf"[\s>|*`-]*({'|'.join(_HEADINGS)}|{_KEYS}):(?: +(.*))?$")
 _DEVICE_KEYS = {
@@ -42,7 +42,7 @@ def read_report(lines: list[str], system: System) -> None:
     starts = [at for at, line in enumerate(lines) if "machine report" in line and _START.search(line)]
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
         report = _read_one(lines, start, end)
-        system.lines.update(report.lines - report.build_log)
+        system.lines.update(report.lines - report.logs)
         if report.records and (report.is_whole or not (system.report and system.report.is_whole)):
             system.report, system.platforms = report, _platforms(report)
 
@@ -71,8 +71,8 @@ def _read_one(lines: list[str], start: int, end: int) -> MachineReport:
             _attach(current, report)
         if current:
             current.facts.append((key, value, at))
-        if key == "Build log":
-            report.build_log.add(at)
+        if key in ("Build log", "Kernel log"):
+            report.logs.add(at)
     report.lines.update(range(start, last + 1))
     return report
 
