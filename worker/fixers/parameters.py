@@ -41,7 +41,7 @@ class _Helper:
     calls: dict[Word, set[Signature]] = field(default_factory=dict)
     """What each compiled call needs."""
     has_skipped_calls: bool = False
-    """Whether a branch that is not compiled may call it as it is declared."""
+    """Whether a branch that is not compiled calls it as it is declared."""
 
 
 def mismatched_parameters(case: Case) -> Iterator[Proposal]:
@@ -60,8 +60,7 @@ def mismatched_parameters(case: Case) -> Iterator[Proposal]:
     changes = {each.name: _changed_in_place(tree, each, used) for each in helpers}
     proposals = [_proposal(tree, helpers, changes)]
     if any(changes.values()):
-        is_safer = any(each.has_skipped_calls for each in helpers)
-        proposals.insert(0 if is_safer else 1, _proposal(tree, helpers, {}, keep=True))
+        proposals.append(_proposal(tree, helpers, {}, keep=True))
     yield from (dataclasses.replace(each, choice=choice) for each in proposals)
 
 
@@ -70,16 +69,12 @@ def _proposal(tree: Tree, helpers: list[_Helper], changes: dict[str, list[Edit]]
     edits = [edit for each in helpers for edit in changes.get(each.name) or _copies(tree, each, keep=keep)]
     names = listed(each.name for each in helpers)
     if keep:
-        caveat = f"The original of {names} stays as it is, for any other programs or `#if` branches that call it."
+        caveat = f"The original of {names} stays as it is, for any other programs that call it."
         return Proposal(FAMILY, f"Add a copy of {names} for the address space of its arguments", edits, caveat)
-    caveats = []
-    if copied:
-        several = listed(each.name for each in copied)
-        caveats.append(f"{several} is called with pointers of several address spaces, so it has a copy for each.")
-    if doubtful := [each.name for each in helpers if each.has_skipped_calls and changes.get(each.name)]:
-        caveats.append(f"{listed(doubtful)} is also called in an `#if` branch that this build leaves out.")
+    several = listed(each.name for each in copied)
+    caveat = f"{several} is called with pointers of several address spaces, so it has a copy for each."
     title = f"Give the pointer parameters of {names} the address space of their arguments"
-    return Proposal(FAMILY, title, edits, " ".join(caveats) or None)
+    return Proposal(FAMILY, title, edits, caveat if copied else None)
 
 
 def _helpers(case: Case, places: list[Word]) -> list[_Helper]:
@@ -209,7 +204,7 @@ def _changed_in_place(tree: Tree, helper: _Helper, used: set[str]) -> list[Edit]
         if needs == {()} and (caller := tree.function_around(call)) and caller.name.text not in used
     }
     wanted = {each for call, needs in helper.calls.items() if call not in followers for each in needs}
-    if len(wanted) != 1:
+    if len(wanted) != 1 or helper.has_skipped_calls:
         return []
     [signature] = wanted
     edits = [edit for each in helper.declarations for edit in _retype(tree, each, signature)]
