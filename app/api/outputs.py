@@ -200,7 +200,7 @@ class SubmittedReport(Report):
 
 
 class ReportParts(Output):
-    """What a report is made of. The text and the options are redacted."""
+    """What a report is made of. The text is redacted."""
 
     text: str
     kernel: str | None

@@ -13,7 +13,7 @@ from app.classifiers.rules.hit import LAST_RESORT, Hit
 
 MAX_FINDINGS = 6
 MAX_EVIDENCE = 8
-_OVERRULING = 9
+OVERRULING = 9
 """A rule of this weight comes before all others: a project knows its own failures best."""
 _COMPILED = ("kernel", "toolchain", "host")
 _AFTER_A_FAILED_BUILD = frozenset({-30, -34, -36, -38, -44, -45, -46, -48, -52, -57, -58})
@@ -63,7 +63,7 @@ def tier(hit: Hit, catalog: Catalog) -> Tier:
     """Where a hit stands among the findings. Within a tier, the earlier line comes first."""
     if hit.prose:
         return Tier.PROSE
-    if hit.weight >= _OVERRULING:
+    if hit.weight >= OVERRULING:
         return Tier.OVERRULING
     if _kernel_error(hit):
         return Tier.COMPILER_ERROR
