@@ -29,6 +29,8 @@ class Remedy:
     detail: str
     command: str | None = None
     audience: Audience = "user"
+    sources: list[str] = field(default_factory=list)
+    """The addresses of public threads in which this worked."""
 
 
 @dataclass(slots=True)

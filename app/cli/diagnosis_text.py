@@ -55,6 +55,8 @@ def _remedies(page: Page, heading: str, remedies: list[Remedy]) -> None:
         page.prose(remedy.detail, "    ")
         for line in (remedy.command or "").splitlines():
             page.line(f"        {line}")
+        for source in remedy.sources:
+            page.line(f"    Worked in {source}")
 
 
 def _platforms(page: Page, platforms: list[Platform]) -> None:

@@ -3,6 +3,7 @@
 from app.classifiers.advice.templates import all_for_report, for_report
 from app.classifiers.model import Evidence, Fault, Finding, Missing, Remedy
 from app.classifiers.parse.applications import application_named, binding_named
+from app.classifiers.parse.circumstances import circumstances
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.family import Family
 from app.classifiers.rules.hit import Hit
@@ -10,6 +11,7 @@ from app.classifiers.rules.loader import shared_remedies
 from app.classifiers.text.placeholders import first_filled
 
 MAX_FACT = 160
+_APPLICATION_TEXTS = ("get_log", "without_gpu")
 _BLAME: dict[Fault, str] = {
     "application": (
         "The fault is in the application's code[[ ({application})]], not in your set-up: its developer can mend it."
@@ -33,8 +35,8 @@ def tidy(facts: dict[str, str]) -> dict[str, str]:
 def advise(hit: Hit, family: Family, paste: ParsedPaste, evidence: list[Evidence]) -> Finding:
     """The finding for a hit."""
     fault = hit.fault or family.fault
-    facts = tidy(paste.facts) | application_texts(paste) | hit.facts | {"fault": fault}
-    remedies = all_for_report(family.templates, facts)
+    facts = report_facts(paste) | hit.facts | {"fault": fault}
+    remedies = remedies_for(family, facts)
     blames = (*(family.blame if fault == family.fault else ()), _BLAME[fault])
     if paste.kernel is not None and (family.stage, fault) == ("kernel", "application"):  # The reader can change it.
         remedies.sort(key=lambda remedy: remedy.audience != "developer")
@@ -53,23 +55,37 @@ def advise(hit: Hit, family: Family, paste: ParsedPaste, evidence: list[Evidence
     )
 
 
-def application_texts(paste: ParsedPaste) -> dict[str, str]:
-    """The texts in applications.toml for this report's application and binding."""
+def remedies_for(family: Family, facts: dict[str, str]) -> list[Remedy]:
+    """A family's remedies for these facts. Where a kernel must change, its user is told what to ask for."""
+    for_developers = (template for template in family.templates if template.audience == "developer")
+    if family.stage == "kernel" and (fixes := all_for_report(for_developers, facts)):
+        facts = facts | {"code_fix": fixes[0].title[0].lower() + fixes[0].title[1:]}
+    return all_for_report(family.templates, facts)
+
+
+def report_facts(paste: ParsedPaste) -> dict[str, str]:
+    """What every text may say of this report."""
+    return with_application_texts(circumstances(paste) | tidy(paste.facts))
+
+
+def with_application_texts(facts: dict[str, str]) -> dict[str, str]:
+    """The facts, and the texts in applications.toml for their application and binding."""
     texts: dict[str, str] = {}
-    if application := application_named(paste.environment.application):
-        texts |= {"get_log": application.get_log, "without_gpu": application.without_gpu}
-    if binding := binding_named(paste.facts.get("binding")):
+    if application := application_named(facts.get("application")):
+        texts |= {name: getattr(application, name) for name in _APPLICATION_TEXTS}
+    if binding := binding_named(facts.get("binding")):
         texts |= {"binding_log": binding.get_log, "binding_code": binding.code}
-    return {name: text for name, text in texts.items() if text}
+    return facts | {name: text for name, text in texts.items() if text}
 
 
 def still_missing(wanted: tuple[Missing, ...], paste: ParsedPaste) -> list[Missing]:
     """Of the things that would help, those that the report lacks and that its reader can get."""
-    linux = paste.facts.get("os_family") not in ("windows", "macos", "android")
-    amd = linux and paste.facts.get("vendor") == "amd"
+    facts = report_facts(paste) if wanted else {}
+    linux = facts.get("os_family") not in ("windows", "macos", "android") and facts.get("enclosure") != "wsl"
+    amd = linux and facts.get("vendor") == "amd"
     askable: dict[Missing, bool] = {
         "build-log": True,
-        "clinfo": not paste.system.platforms and paste.system.zero_platforms_at is None,
+        "clinfo": not paste.system.platforms and "clinfo" not in facts,
         "kernel": paste.kernel is None,
         "rocminfo": amd and not paste.system.agents,
         "dmesg": linux and not paste.system.chips,
@@ -79,6 +95,6 @@ def still_missing(wanted: tuple[Missing, ...], paste: ParsedPaste) -> list[Missi
 
 def next_steps(missing: list[Missing], paste: ParsedPaste) -> list[Remedy]:
     """How to get each missing thing, in the same order."""
-    facts = tidy(paste.facts) | application_texts(paste)
+    facts = report_facts(paste) if missing else {}
     ways = ((for_report(template, facts) for template in shared_remedies()[f"paste-{item}"]) for item in missing)
     return [next(filter(None, way)) for way in ways]

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 
+from app.classifiers.advice.exclusions import is_excluded
 from app.classifiers.model import Remedy
 from app.classifiers.rules.family import SYSTEMS, Family, RemedyTemplate
 from app.classifiers.text.placeholders import PLACEHOLDER, fill
@@ -13,15 +14,15 @@ _LINUX = ("debian", "fedora", "arch", "suse", "alpine", "nixos", "linux")
 
 def for_report(template: RemedyTemplate, facts: Mapping[str, str]) -> Remedy | None:
     """The remedy in this report's words, or None if it does not apply."""
-    if not all(name in facts and pattern.matches(facts[name]) for name, pattern in template.when.items()):
-        return None
-    if any(name in facts and pattern.matches(facts[name]) for name, pattern in template.unless.items()):
+    if not template.conditions.hold(facts):
         return None
     title, detail = fill(template.title, facts), fill(template.detail, facts)
     if title is None or detail is None:
         return None
     command = _command(template.command, facts.get("os_family"))
-    return Remedy(title, detail, command and _filled_command(command, facts), template.audience)
+    command = command and _filled_command(command, facts)
+    remedy = Remedy(title, detail, command, template.audience, [*template.sources])
+    return None if is_excluded(remedy, facts) else remedy
 
 
 def all_for_report(templates: Iterable[RemedyTemplate], facts: Mapping[str, str]) -> list[Remedy]:
@@ -40,16 +41,16 @@ def _filled_command(command: str, facts: Mapping[str, str]) -> str | None:
 
 def general_remedies(family: Family) -> list[Remedy]:
     """The remedies for a reader with no report: each title once, with `<name>` in the place of each fact."""
-    templates = [template for template in family.templates if not (template.shared and template.when)]
+    templates = [template for template in family.templates if template.listed]
     by_title: dict[str, list[RemedyTemplate]] = {}
     for template, following in zip_longest(templates, templates[1:]):
         needed = {part["fact"] for part in PLACEHOLDER.finditer(template.title) if part["fact"]}
-        has_fallback = following is not None and not needed.isdisjoint(following.unless)
+        has_fallback = following is not None and not needed.isdisjoint(dict(following.conditions.unless))
         fixed_text, placeholders = PLACEHOLDER.subn("", template.detail)
         if (not placeholders or len(fixed_text.split()) > 2) and not has_fallback:
             by_title.setdefault(_general(template.title), []).append(template)
     return [
-        Remedy(title, _general(alike[0].detail), _all_commands(alike), alike[0].audience)
+        Remedy(title, _general(alike[0].detail), _all_commands(alike), alike[0].audience, _all_sources(alike))
         for title, alike in by_title.items()
     ]
 
@@ -58,12 +59,16 @@ def _general(text: str) -> str:
     return PLACEHOLDER.sub(lambda found: f"<{found['fact'].replace('_', ' ')}>" if found["fact"] else "", text)
 
 
+def _all_sources(alike: list[RemedyTemplate]) -> list[str]:
+    return list(dict.fromkeys(source for template in alike for source in template.sources))
+
+
 def _all_commands(alike: list[RemedyTemplate]) -> str | None:
     """Where one remedy has a command for each driver, each stands under that driver's name."""
     commands = []
     for template in alike:
         if command := _command(template.command, None):
-            driver = template.when.get("driver") if len(alike) > 1 else None
+            driver = dict(template.conditions.when).get("driver") if len(alike) > 1 else None
             commands.append((f"# {driver.source.replace('|', ', ')}\n" if driver else "") + _general(command))
     return "\n".join(dict.fromkeys(commands)) or None
 

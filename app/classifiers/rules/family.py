@@ -1,5 +1,6 @@
 """A family of failures, as its data file describes it. docs/families.md gives the format."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -55,6 +56,25 @@ class Rule:
     """Those of its [[match]]. At least one of them shows this rule's pattern."""
 
 
+@dataclass(frozen=True, slots=True)
+class Conditions:
+    """Tests on a report's facts, each a fact's name and a pattern."""
+
+    when: tuple[tuple[str, Pattern], ...] = ()
+    unless: tuple[tuple[str, Pattern], ...] = ()
+
+    def __add__(self, other: "Conditions") -> "Conditions":
+        return Conditions(self.when + other.when, self.unless + other.unless)
+
+    def hold(self, facts: Mapping[str, str]) -> bool:
+        """Whether every test of `when` passes and none of `unless`. A test on an unknown fact does not pass."""
+
+        def passes(test: tuple[str, Pattern]) -> bool:
+            return test[0] in facts and test[1].matches(facts[test[0]])
+
+        return all(map(passes, self.when)) and not any(map(passes, self.unless))
+
+
 @dataclass(slots=True)
 class RemedyTemplate:
     """A remedy before a report's facts are filled in."""
@@ -64,9 +84,10 @@ class RemedyTemplate:
     audience: Audience = "user"
     command: dict[str, str] = field(default_factory=dict)
     """By operating system; the key "any" serves the rest."""
-    when: dict[str, Pattern] = field(default_factory=dict)
-    unless: dict[str, Pattern] = field(default_factory=dict)
-    shared: bool = False
+    conditions: Conditions = field(default_factory=Conditions)
+    sources: tuple[str, ...] = ()
+    listed: bool = True
+    """Whether the family's page shows it."""
 
 
 @dataclass(slots=True)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import cache
 from typing import Any, get_args
 
 from app.classifiers.model import Audience, Confidence, Fault, Missing, Stage
 from app.classifiers.rules.checks import CHECKS, DETECTORS, ENRICHERS
-from app.classifiers.rules.family import SYSTEMS, Context, Example, Family, RemedyTemplate, Rule, Subject
+from app.classifiers.rules.family import SYSTEMS, Conditions, Context, Example, Family, RemedyTemplate, Rule, Subject
 from app.classifiers.text.patterns import Pattern, PatternError
 from app.classifiers.text.placeholders import fill
 from app.classifiers.text.tables import REQUIRED, Table, read_data
 
 _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_ADDRESS = re.compile(r"https?://[^\s<>`]+")
 _CONDITIONS = ("call", "unless_call", "echo", "token", "note", "file", "near", "also", "unless", "unless_paste")
 
 
@@ -95,14 +97,13 @@ def _rules(table: Table, family: Family, trusted: bool) -> list[Rule]:
 
 
 def _remedies(table: Table, trusted: bool) -> list[RemedyTemplate]:
+    conditions, sources = read_conditions(table, trusted=trusted), table.several("sources")
+    if not all(map(_ADDRESS.fullmatch, sources)):
+        table.fail("sources", "each entry must be an http or https address")
     if "use" in table.data:
         templates = shared_remedies()[table.choice("use", shared_remedies())]
-        when, unless = _conditions(table, "when", trusted), _conditions(table, "unless", trusted)
         table.close()
-        return [
-            RemedyTemplate(t.title, t.detail, t.audience, t.command, t.when | when, t.unless | unless, shared=True)
-            for t in templates
-        ]
+        return [_as_used(template, conditions, sources) for template in templates]
     if isinstance(table.data.get("command"), str):
         table.data["command"] = {"any": table.data["command"]}
     commands = {system: command.strip() for system, command in table.strings("command").items()}
@@ -113,15 +114,29 @@ def _remedies(table: Table, trusted: bool) -> list[RemedyTemplate]:
         detail=table.text("detail", ""),
         audience=table.choice("for", get_args(Audience), "user"),
         command=commands,
-        when=_conditions(table, "when", trusted),
-        unless=_conditions(table, "unless", trusted),
+        conditions=conditions,
+        sources=sources,
+        listed=table.take("listed", bool, True),
     )
     table.close()
     return [template]
 
 
-def _conditions(table: Table, name: str, trusted: bool) -> dict[str, Pattern]:
-    return {fact: _pattern(table, f"{name}.{fact}", source, trusted) for fact, source in table.strings(name).items()}
+def _as_used(shared: RemedyTemplate, conditions: Conditions, sources: tuple[str, ...]) -> RemedyTemplate:
+    """A shared remedy in one family. The family's page leaves out those that are for one driver."""
+    both = shared.conditions + conditions
+    listed = shared.listed and "driver" not in dict(both.when)
+    return replace(shared, conditions=both, sources=shared.sources + sources, listed=listed)
+
+
+def read_conditions(table: Table, *, trusted: bool) -> Conditions:
+    """A table's `when` and `unless`."""
+
+    def tests(name: str) -> tuple[tuple[str, Pattern], ...]:
+        sources = table.strings(name).items()
+        return tuple((fact, _pattern(table, f"{name}.{fact}", source, trusted)) for fact, source in sources)
+
+    return Conditions(tests("when"), tests("unless"))
 
 
 def _pattern(table: Table, name: str, source: str, trusted: bool, *, searched: bool = False) -> Pattern:

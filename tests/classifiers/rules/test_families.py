@@ -6,6 +6,7 @@ import pytest
 
 from app.classifiers import diagnose, diagnose_build, load_catalog
 from app.classifiers.advice.templates import general_remedies
+from app.classifiers.rules.family import Conditions
 from app.classifiers.rules.loader import shared_remedies
 from app.classifiers.text.patterns import Pattern
 from tests.support import compilers
@@ -20,7 +21,10 @@ def patterns_in(records):
     for record in records:
         for name in record.__slots__:
             value = getattr(record, name)
-            yield from (p for p in (value.values() if isinstance(value, dict) else [value]) if isinstance(p, Pattern))
+            if isinstance(value, Conditions):
+                yield from (pattern for _, pattern in value.when + value.unless)
+            elif isinstance(value, Pattern):
+                yield value
 
 
 def test_every_listed_family_exists_in_its_stage():

@@ -1,5 +1,6 @@
 """The health check of a machine: what is worth knowing about it even when nothing has failed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -10,7 +11,7 @@ _MAKERS = {"amd-rocm": "amd", "amd-app": "amd", "intel-gpu": "intel", "nvidia": 
 _WHY_EMPTY = {
     "amd-rocm": "Either it does not support this GPU, or you may not open `/dev/kfd`; `rocminfo` tells which.",
     "amd-app": "This older AMD driver does not support the GPU, or does not fit the kernel's driver.",
-    "rusticl": "It offers one only when `RUSTICL_ENABLE` names the GPU's driver, such as `radeonsi` or `iris`.",
+    "rusticl": "It offers one only when `RUSTICL_ENABLE` names the GPU's driver, and is otherwise harmless.",
     "clover": "It drives only AMD GPUs, and is harmless on other machines.",
     "beignet": "It drives only Intel GPUs from 2012 to 2017, and can be uninstalled on other machines.",
     "intel-gpu": "Either it does not support this GPU, or you may not open `/dev/dri/renderD*`.",
@@ -80,12 +81,20 @@ def _limited_drivers(system: System) -> Iterator[str]:
     if set(with_gpus) == {"clover"}:
         yield (
             "The only driver for the GPU is Mesa's Clover, which stops at OpenCL 1.1 and fails on many programs. "
-            "Mesa's rusticl (`RUSTICL_ENABLE=radeonsi`, Mesa 23.1 or later) replaces it."
+            f"Mesa removed it in 25.2. {_instead_of_clover(system)}"
         )
     elif "clover" in with_gpus:
         yield "Mesa's Clover is installed beside a better driver. If a program offers a choice, do not choose Clover."
     if "beignet" in with_gpus:
-        yield "Beignet is no longer maintained. Intel GPUs from Broadwell on are better served by `intel-opencl-icd`."
+        yield "Beignet is no longer maintained. Intel GPUs from Broadwell on are better served by Intel's runtime."
+
+
+def _instead_of_clover(system: System) -> str:
+    if any(re.match(r"NV|GeForce", device.name or "") for device in system.devices):
+        return "For an NVIDIA card, install NVIDIA's own driver."
+    if (gpu := old_gpu(system.gpu_names, "amd")) and gpu.generation == "TeraScale":
+        return "Nothing replaces it for this card."
+    return "Its successor is rusticl (`RUSTICL_ENABLE=radeonsi`, Mesa 23.1 or later)."
 
 
 def _device_limits(system: System) -> Iterator[str]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from app.classifiers.parse.circumstances import circumstances
 from app.classifiers.parse.drivers import DRIVERS
-from app.classifiers.parse.machine.hardware import old_gpu
 from app.classifiers.parse.machine.model import is_cpu
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.complaints import is_reported, mark_harmless
@@ -23,21 +23,12 @@ _LOADER_FOUND = Pattern(
     r"\bfound opencl runtime library|opencl library .{0,60}found on your system|\bloaded OpenCL library"
     r"|OpenCL (?:library|runtime) (?:successfully )?loaded"
 )
-_ENCLOSURE = Pattern(
-    r"\b(?P<enclosure>docker|podman|flatpak|wsl)(?:2|file)?\b|/(?P<enclosure_2>snap)/"
-    r"|(?:/|/mini|/ana)(?P<enclosure_3>conda)\d?/"
-)
-_GPU = Pattern(
-    r"(?:VGA compatible|3D|Display) controller"
-    r"|\b(?:Radeon|GeForce|Tesla K|U?HD Graphics|Iris\b|RX ?\d{3}|GTX ?\d{3})"
-)
 _ONE_PLATFORM = Pattern(r"\b(?:no|any|find) (?:\w+ )?(?:AMD|ATI|NVIDIA|Intel|CPU)\b|\b0 (?:\w+ )?(?:dev|GPU)|[:=] *0$")
 """A complaint about one maker, or a count of zero, leaves room for a device on another platform."""
 _DEVICE_LISTED = Pattern(
     rf"{_DEVICE_IN_USE.source}|\b(?:found|has) [1-9]\d* (?:\w+ )?(?:device|GPU)|devices\s*[:=]?\s*[1-9]\d*$"
     r"|\bdevice #?\d+ ?: +[A-Z]"
 )
-_MAKERS = (("nvidia", r"NVIDIA|GeForce|Tesla|GTX"), ("amd", r"AMD|Radeon|\bRX"), ("intel", r"Intel|HD Graphics|Iris"))
 
 
 @detector
@@ -144,17 +135,9 @@ def describe_node(hit: Hit, paste: ParsedPaste) -> None:
 
 @enricher
 def describe_machine(hit: Hit, paste: ParsedPaste) -> None:
-    """Add the facts that select the remedy: the GPU's maker and age, and the container or environment in use."""
-    if enclosure := paste.find(_ENCLOSURE):
-        hit.facts["enclosure"] = enclosure[1]["enclosure"].lower()
-    named = paste.find(_GPU)
-    names = [paste.environment.device, paste.lines[named[0]][:500] if named else None, *paste.system.gpu_names]
-    said = " ".join(filter(None, names))
-    maker = paste.facts.get("vendor") or next((maker for maker, sign in _MAKERS if re.search(sign, said)), None)
-    if maker:
-        paste.facts["vendor"] = maker
-    if paste.facts.get("os_family") not in ("windows", "macos") and (gpu := old_gpu(names, maker)):
-        hit.facts |= {"old_gpu": gpu.name, "why_old": gpu.why, "way_out": gpu.way_out}
+    """Add the container or environment in use, and a GPU that is too old for its maker's driver."""
+    known = circumstances(paste)
+    hit.facts |= {name: known[name] for name in ("enclosure", "old_gpu") if name in known}
 
 
 @enricher
