@@ -20,10 +20,10 @@ MOST_TOKENS = 1_200_000
 """More than 2 MiB of real code has. It bounds the memory that a file of nothing but signs would take."""
 
 
-def is_too_dense(program: Program) -> bool:
+def is_too_dense(program: Program, most: int = MOST_TOKENS) -> bool:
     """Whether the program has too many tokens to be read into a `Tree`."""
     text = "\n".join([program.source, program.options, *program.headers.values()])
-    return len(text) > MOST_TOKENS and next(islice(tokenize(text), MOST_TOKENS, None), None) is not None
+    return len(text) > most and next(islice(tokenize(text), most, None), None) is not None
 
 
 class Tree:
@@ -33,10 +33,12 @@ class Tree:
     program can make long.
     """
 
-    def __init__(self, program: Program, check: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, program: Program, check: Callable[[], None] = lambda: None, parse: Callable[[str, str], File] = File.parse
+    ) -> None:
         self.check = check
-        self.source = File.parse(SOURCE, program.source)
-        self.headers = {name: File.parse(name, text) for name, text in program.headers.items()}
+        self.source = parse(SOURCE, program.source)
+        self.headers = {name: parse(name, text) for name, text in program.headers.items()}
         self.options = parse_options(OPTIONS, program.options)
         self.files = [self.options, *self.headers.values(), self.source]
         self._taken: set[str] = set()

@@ -27,6 +27,7 @@ class Budget:
     def __init__(self, compiler: Compiler, builds: int, deadline: float) -> None:
         self._compiler = compiler
         self._outcomes: dict[int, Outcome] = {}
+        self._files: dict[str, File] = {}
         self.builds = builds
         self.deadline = deadline
 
@@ -34,6 +35,11 @@ class Budget:
         """Raise if time is up."""
         if clock.now() > self.deadline:
             raise ExhaustedError
+
+    def parse(self, name: str, text: str) -> File:
+        """A file's syntax. The original's is kept, since a step changes few files and headers can be very large."""
+        original = self._files.get(name) or self._files.setdefault(name, File.parse(name, text))
+        return original if original.text == text else File.parse(name, text)
 
     def build(self, program: Program) -> Outcome:
         """Build a program, or raise `ExhaustedError`."""
@@ -86,7 +92,7 @@ class Case:
     @cached_property
     def tree(self) -> Tree:
         """The program's syntax."""
-        return Tree(self.program, self.compiler.check)
+        return Tree(self.program, self.compiler.check, self.compiler.parse)
 
     @cached_property
     def errors(self) -> list[Error]:

@@ -37,7 +37,7 @@ from worker.sources.diffs import with_diff
 from worker.sources.model import PRELUDE_NAME, Layout
 from worker.syntax.edits import apply
 from worker.syntax.options import split_options
-from worker.syntax.tree import is_too_dense
+from worker.syntax.tree import MOST_TOKENS, is_too_dense
 
 MOST_BUILDS = 150
 MOST_SECONDS = 60.0
@@ -49,6 +49,7 @@ _GROWTH_OF_ANY = 64_000
 """A small program may grow by this, and by four times its size."""
 
 _BUILDS_FOR_AN_ALTERNATIVE = 12
+_MOST_LOCAL_TOKENS = 5 * MOST_TOKENS  # Each of hashcat's programs has more than a report may.
 _UNNAMED = Layout()
 
 FIXERS: tuple[Callable[[Case], Iterator[Proposal]], ...] = (
@@ -95,7 +96,7 @@ def find_fixes(
     program: Program, failed: Outcome, compiler: Compiler, *, layout: Layout = _UNNAMED, deadline: float | None = None
 ) -> list[Change]:
     """Different ways to make the program build, the best first. `deadline` is a `worker.clock.now()` value."""
-    if failed.state != "failed" or is_too_dense(program):
+    if failed.state != "failed" or is_too_dense(program, _MOST_LOCAL_TOKENS if layout.home else MOST_TOKENS):
         return []
     # Where a job has been given more time than usual, as for a project's large programs, the search gets half of it.
     limit = clock.now() + max(MOST_SECONDS, ((deadline or 0) - clock.now()) / 2)
