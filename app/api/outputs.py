@@ -131,6 +131,8 @@ class Advice(Output):
     by_maintainer: bool
     worked: int
     """How many readers said that it worked."""
+    sources: list[str]
+    """The addresses of public threads in which it worked."""
 
 
 class VotedAdvice(Advice):

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from app.classifiers.advice.findings import _BLAME, tidy
-from app.classifiers.advice.templates import all_for_report, general_remedies
+from app.classifiers.advice.findings import _BLAME, remedies_for, tidy, with_application_texts
+from app.classifiers.advice.templates import general_remedies
 from app.classifiers.model import Environment, Evidence, Finding
-from app.classifiers.parse.applications import application_named
 from app.classifiers.parse.environment import environment_facts
+from app.classifiers.parse.machine.hardware import old_gpu_facts
 from app.classifiers.rules.family import SYSTEMS, Family
 from app.classifiers.text.placeholders import first_filled
 
@@ -20,7 +20,7 @@ def general_finding(family: Family, environment: Environment, evidence: list[Evi
         summary=" ".join(family.explanation.strip().partition("\n\n")[0].split()),
         facts={},
         evidence=evidence,
-        remedies=all_for_report(family.templates, facts) or general_remedies(family),
+        remedies=remedies_for(family, facts) or general_remedies(family),
         title=family.title,
         stage=family.stage,
         fault=family.fault,
@@ -37,7 +37,7 @@ def restated(finding: Finding, family: Family, environment: Environment) -> Find
         finding,
         title=first_filled(family.headline, facts) or family.title,
         summary=first_filled(family.summary, facts) or family.title,
-        remedies=all_for_report(family.templates, facts),
+        remedies=remedies_for(family, facts),
         blame=first_filled((_BLAME[finding.fault],), facts) or "",
     )
 
@@ -48,6 +48,6 @@ def _facts(environment: Environment) -> dict[str, str]:
         (key for key, names in SYSTEMS.items() if any(n in system for n in names.lower().split(", "))), None
     )
     facts = tidy(environment_facts(environment, os_family, None))
-    if application := application_named(environment.application):
-        facts |= {"get_log": application.get_log, "without_gpu": application.without_gpu}
-    return {name: value for name, value in facts.items() if value}
+    vendor = facts.get("vendor")
+    facts |= old_gpu_facts([environment.device], vendor, os_family) | ({"cards": vendor} if vendor else {})
+    return with_application_texts(facts)

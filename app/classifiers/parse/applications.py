@@ -8,7 +8,7 @@ from app.classifiers.text.tables import read_data
 
 @dataclass(frozen=True, slots=True)
 class Application:
-    """A program that people run, and how its users get at its build log."""
+    """A program that people run, and what its users can do in it."""
 
     id: str
     name: str
@@ -16,6 +16,10 @@ class Application:
     """A pattern for lines that only it prints. Its group `version` is the application's version."""
     get_log: str = ""
     without_gpu: str = ""
+    choose_device: str = ""
+    less_load: str = ""
+    clear_cache: str = ""
+    override: str = ""
     repositories: Sequence[str] = ()
     """Where it is developed, as `owner/name`, and then where it was before."""
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,8 @@ class RemedyView:
     by_maintainer: bool
     author: str | None
     worked: int
+    sources: Sequence[str] = ()
+    """The addresses of public threads in which it worked."""
 
 
 def gather(
@@ -53,7 +56,7 @@ def gather(
         for r in feedback.remedies_of(connection, issue_id)
     ]
     known = [
-        RemedyView(key := _key(r), r.title, r.detail, r.command, r.audience, False, None, worked[key])
+        RemedyView(key := _key(r), r.title, r.detail, r.command, r.audience, False, None, worked[key], r.sources)
         for r in (diagnosis.findings[0].remedies if diagnosis and diagnosis.findings else ())
     ]
     return written + known
