@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Outcome = Literal["diagnosed", "unrecognized", "no-failure"]
@@ -127,6 +127,12 @@ class Diagnosis:
     """With no confident finding: up to three other families that the failure resembles, likeliest first."""
     tentative: bool = False
     """Something failed, but the paste does not show that it was OpenCL."""
+
+    def without_guess(self) -> Diagnosis:
+        """What the rules alone found. Grouping, reproduction and the bots go by this."""
+        if not (self.findings and self.findings[0].guessed):
+            return self
+        return replace(self, outcome="unrecognized", findings=[], evidence=self.findings[0].evidence)
 
     def to_dict(self) -> dict[str, Any]:
         """The diagnosis as plain JSON values."""

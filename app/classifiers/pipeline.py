@@ -1,6 +1,6 @@
 """From a paste to its diagnosis: redact, clean, parse, match, rank, advise, fingerprint."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from app.classifiers.advice.findings import advise, next_steps, still_missing, tidy
 from app.classifiers.advice.notes import notes_on
@@ -14,9 +14,12 @@ from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.catalog import Catalog, load_catalog
 from app.classifiers.rules.checks import ENRICHERS
 from app.classifiers.rules.checks.recording import add_reason
-from app.classifiers.rules.hit import Hit
+from app.classifiers.rules.explain import explain
+from app.classifiers.rules.hit import LAST_RESORT, Hit
+from app.classifiers.rules.learned import Guess
 from app.classifiers.rules.matching import find_hits
 from app.classifiers.rules.ranking import rank
+from app.classifiers.rules.second_opinion import guessed_hit, resemblances
 from app.classifiers.rules.unrecognized import find_unknown
 from app.classifiers.text import skim
 from app.classifiers.text.clean import Lines, clean
@@ -67,6 +70,14 @@ def diagnose_build(
     return _diagnose(redact(log), options, kernel, catalog, from_kernel_build=True)
 
 
+def explanation(text: str, *, options: str | None = None, catalog: Catalog | None = None) -> list[str]:
+    """How `diagnose` reads a paste, as lines of text for someone who writes rules."""
+    text, catalog = redact(text), catalog or load_catalog()
+    found = split_kernel(text)
+    lines, paste = parse(found.rest if found else text, options, found.kernel if found else None, catalog)
+    return list(explain(paste, lines.numbers, catalog))
+
+
 def compiler_messages(log: str) -> list[Message]:
     """The errors and warnings of a build log, each with its notes."""
     lines = clean(log)
@@ -92,7 +103,11 @@ def _diagnose(
     lines, paste = parse(text, options, kernel, catalog, from_kernel_build=from_kernel_build)
     hits = rank(find_hits(paste, catalog), paste, catalog)
     diagnosis = Diagnosis("no-failure", environment=paste.environment, platforms=paste.system.platforms)
-    wanted = _explain(diagnosis, hits, paste, lines, catalog) if hits else _describe_unknown(diagnosis, paste, lines)
+    wanted = (
+        _describe_hits(diagnosis, hits, paste, lines, catalog)
+        if hits
+        else _describe_unknown(diagnosis, paste, lines, catalog)
+    )
     diagnosis.missing = still_missing(wanted, paste)
     diagnosis.next_steps = next_steps(diagnosis.missing, paste)
     diagnosis.notes = notes_on(diagnosis, paste)
@@ -133,7 +148,7 @@ def _echo_from_kernel(errors: list[Message], kernel: str) -> None:
                 error.echo, error.caret = redact(line[start : start + 1000]), error.column - 1 - start
 
 
-def _explain(
+def _describe_hits(
     diagnosis: Diagnosis, hits: list[Hit], paste: ParsedPaste, lines: Lines, catalog: Catalog
 ) -> tuple[Missing, ...]:
     for hit in hits:
@@ -148,12 +163,15 @@ def _explain(
     identity = identify(first, family, paste)
     if identity is not None:
         diagnosis.identity, diagnosis.fingerprint = identity, fingerprint(family.id, identity)
+    if first.confidence == "low":
+        diagnosis.closest = _closest(resemblances(first.indexes[:1], paste, catalog), diagnosis)
+        diagnosis.tentative = not paste.about_opencl or first.weight <= LAST_RESORT
     deciding = first.message.text if first.message else paste.lines[first.indexes[0]]
     diagnosis.terms = terms(family.id, diagnosis.identity, deciding, paste)
     return ("build-log", *family.wants) if first.prose and family.stage == "kernel" else family.wants
 
 
-def _describe_unknown(diagnosis: Diagnosis, paste: ParsedPaste, lines: Lines) -> tuple[Missing, ...]:
+def _describe_unknown(diagnosis: Diagnosis, paste: ParsedPaste, lines: Lines, catalog: Catalog) -> tuple[Missing, ...]:
     unknown = find_unknown(paste)
     if unknown is None:
         return ()
@@ -163,7 +181,18 @@ def _describe_unknown(diagnosis: Diagnosis, paste: ParsedPaste, lines: Lines) ->
     message = paste.message_at.get(unknown.indexes[0])
     facts = {name: value for name, value in diagnosis.identity.items() if name in ("status", "call")}
     diagnosis.terms = terms(None, facts, message.text if message else paste.lines[unknown.indexes[0]], paste)
+    guesses = resemblances(unknown.indexes, paste, catalog)
+    if hit := guessed_hit(guesses, unknown, paste, catalog):
+        # The identity and the fingerprint stay those of the unrecognised line, so retraining moves no report.
+        finding = advise(hit, catalog.families[hit.family], paste, _evidence(hit.indexes, lines))
+        diagnosis.outcome, diagnosis.findings, diagnosis.evidence = "diagnosed", [replace(finding, guessed=True)], []
+    diagnosis.closest, diagnosis.tentative = _closest(guesses, diagnosis), unknown.tentative
     return ("kernel", "clinfo") if unknown.built else ("clinfo",)
+
+
+def _closest(guesses: list[Guess], diagnosis: Diagnosis) -> list[str]:
+    found = {finding.family for finding in diagnosis.findings}
+    return [guess.family for guess in guesses if guess.family not in found][:3]
 
 
 def _evidence(indexes: list[int], lines: Lines) -> list[Evidence]:

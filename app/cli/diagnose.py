@@ -18,8 +18,9 @@ from app.classifiers import (
     diagnose,
     load_catalog,
 )
+from app.classifiers.pipeline import explanation
 from app.classifiers.text.decode import decode_lines
-from app.cli.diagnosis_text import render
+from app.cli.diagnosis_text import render, render_lines
 from app.cli.errors import CommandError
 from app.cli.terminal import write
 from app.trackers.project import ProjectError
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the Diagnosis as JSON")
     form.add_argument("--jsonl", action="store_true", help='read a {"text": ...} a line, and print a Diagnosis a line')
+    form.add_argument("--explain", action="store_true", help="show the rules tried on each line, and why one won")
     parser.add_argument("--options", metavar="S", help="the build options, if the log lacks them, such as '-D N=4'")
     parser.add_argument(
         "--families",
@@ -52,24 +54,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the diagnosis. The exit status is 0 whatever it finds."""
     try:
-        diagnose_text = _diagnoser(args)
+        site = load_catalog(args.families)
+        project = load_project(args.project_file, site)
+        catalog = project.catalog(site)
+
+        def diagnose_text(text: str) -> Diagnosis:
+            return project.apply(diagnose(check_text(text), options=args.options, catalog=catalog))
+
         if args.jsonl:
             for name in args.files or ["-"]:
                 with _open(name) as stream:
                     _answer_lines(stream, diagnose_text)
             return 0
-        diagnosis = diagnose_text(_read_together(args.files or ["-"]))
+        text = _read_together(args.files or ["-"])
+        diagnosis = diagnose_text(text)
     except (InputError, CatalogError, ProjectError) as error:
         raise CommandError(str(error)) from None
-    write(json.dumps(diagnosis.to_dict(), indent=2) if args.json else render(diagnosis, sys.stdout))
+    if args.explain:
+        write(render_lines(explanation(text, options=args.options, catalog=catalog), sys.stdout))
+    else:
+        write(json.dumps(diagnosis.to_dict(), indent=2) if args.json else render(diagnosis, sys.stdout))
     return 0
-
-
-def _diagnoser(args: argparse.Namespace) -> Callable[[str], Diagnosis]:
-    site = load_catalog(args.families)
-    project = load_project(args.project_file, site)
-    catalog = project.catalog(site)
-    return lambda text: project.apply(diagnose(check_text(text), options=args.options, catalog=catalog))
 
 
 def _open(name: str) -> io.BufferedReader:

@@ -2,10 +2,13 @@
 
 from typing import TextIO
 
+from app.classifiers import load_catalog
 from app.classifiers.model import Device, Diagnosis, Environment, Evidence, Finding, Platform, Remedy
 from app.cli.terminal import Page
 
 _HEADINGS = {"user": "If you use the application", "developer": "If you develop it"}
+_UNKNOWN = "This is an OpenCL failure, but not of a kind that cltriage knows."
+_UNSURE = "Something failed, but this text does not show whether it was OpenCL."
 _YES_NO = {True: "yes", False: "no", None: "?"}
 
 
@@ -15,10 +18,14 @@ def render(diagnosis: Diagnosis, stream: TextIO) -> str:
     for place, finding in enumerate(diagnosis.findings):
         _finding(page, finding, first=place == 0)
     if diagnosis.outcome == "unrecognized":
-        page.prose("This is an OpenCL failure, but not of a kind that cltriage knows.", bold=True)
+        page.prose(_UNSURE if diagnosis.tentative else _UNKNOWN, bold=True)
         _evidence(page, diagnosis.evidence)
     elif diagnosis.outcome == "no-failure":
         page.prose("No OpenCL failure was found in this text.", bold=True)
+    if diagnosis.closest:
+        page.heading("It may also be" if diagnosis.findings else "It most resembles")
+        families = load_catalog().families
+        page.table([(name, families[name].title) for name in diagnosis.closest if name in families], "  ")
     if diagnosis.notes:
         page.heading("Notes")
     for note in diagnosis.notes:
@@ -26,6 +33,14 @@ def render(diagnosis: Diagnosis, stream: TextIO) -> str:
     _platforms(page, diagnosis.platforms)
     _environment(page, diagnosis.environment)
     _remedies(page, "To learn more", diagnosis.next_steps)
+    return "\n".join(page.lines)
+
+
+def render_lines(lines: list[str], stream: TextIO) -> str:
+    """Lines that quote a paste, made safe for a terminal."""
+    page = Page(stream)
+    for line in lines:
+        page.line(line)
     return "\n".join(page.lines)
 
 

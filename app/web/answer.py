@@ -12,7 +12,7 @@ from app.services.reports.views import ReportView
 Kind = Literal["diagnosed", "unrecognized", "building", "kernel", "healthy", "nothing"]
 
 _HEADINGS: dict[Kind, str] = {
-    "unrecognized": "An OpenCL failure of no known kind",
+    "unrecognized": "A failure of no known kind",
     "building": "Building your kernel",
     "kernel": "No cause found in this kernel",
     "healthy": "No failure in this clinfo output",

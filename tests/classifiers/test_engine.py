@@ -120,7 +120,7 @@ def test_a_bare_status_groups_only_when_application_driver_and_device_are_known(
 
 
 def test_an_unknown_failure_gets_its_line_fingerprint_and_next_step():
-    diagnosis = diagnose("loading\nmixer: the OpenCL licence check failed for seat nine")
+    diagnosis = diagnose("loading\nmixer: the OpenCL licence check failed for seat nine").without_guess()
     assert (diagnosis.outcome, diagnosis.evidence[0].line, diagnosis.missing) == ("unrecognized", 2, ["clinfo"])
     assert diagnosis.fingerprint.startswith("1:")
 

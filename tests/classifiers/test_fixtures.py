@@ -60,15 +60,15 @@ def test_log_of_a_real_compiler(case):
 @pytest.mark.parametrize("case", PASTED, ids=lambda case: case.name)
 def test_fixture(case):
     reading = read(case.text)
-    diagnosis = reading.diagnosis
+    diagnosis = reading.diagnosis.without_guess()  # Retraining must not change what a fixture expects.
     expected = ({"confidence": "high"} if diagnosis.findings else {}) | case.expected
     says, _ = expected.pop("says", ""), expected.pop("bug", None)
     seen = observed(diagnosis)
     assert {name: seen.get(name) for name in expected} == expected
     assert says in json.dumps(diagnosis.to_dict(), ensure_ascii=False)
-    assert diagnose(reading.text) == diagnosis, "the stored text must give the same diagnosis"
+    assert diagnose(reading.text) == reading.diagnosis, "the stored text must give the same diagnosis"
     for name, paste in PASTES.items():
-        pasted = diagnose(paste(case.text))
+        pasted = diagnose(paste(case.text)).without_guess()
         assert (verdict(pasted), pasted.fingerprint) == (verdict(diagnosis), diagnosis.fingerprint), name
 
 

@@ -33,7 +33,7 @@ def test_the_answer_comes_first_and_the_deciding_line_is_marked(reporter):
     [
         ("All 12 tests passed.", "No OpenCL failure found"),
         (CLINFO, "No failure in this clinfo output"),
-        ("OpenCL error: clRetainSampler failed: CL_INVALID_SAMPLER (-41)", "An OpenCL failure of no known kind"),
+        ("Error: the solver could not start", "A failure of no known kind"),
     ],
 )
 def test_an_outcome_without_a_finding_says_so_and_offers_a_way_on(reporter, text, heading):

@@ -96,6 +96,7 @@ def changes(builds: Sequence[Job], results: Mapping[str, JobResult]) -> dict[str
 
 def _failure(diagnosis: Diagnosis) -> Diagnosis | None:
     """The reported failure, stripped of all that differs between two reports of it, so that they share results."""
+    diagnosis = diagnosis.without_guess()
     first = diagnosis.findings[0] if diagnosis.findings else None
     if first and (first.stage not in ("kernel", "toolchain") or first.family == "build-log-missing"):
         return None

@@ -19,6 +19,8 @@ _SYSTEM_NAMES = {"windows": "Windows", "macos": "macOS", "android": "Android", "
 _VENDORS = (("amd", r"AMD|Radeon|gfx\d"), ("nvidia", r"NVIDIA|GeForce|Quadro|^NV\w\w"), ("intel", r"Intel"))
 _MAX_PER_CLUE = 200
 _COMPILER_CLUE = 8
+_CRASHED = 8.5
+"""The weight of the driver whose code is on the stack of a crash."""
 _DEVICE = 3
 _INSTALLED = 4
 """The most that a clue weighs in clinfo's output or in prose: it shows what is there, not what was used."""
@@ -38,7 +40,7 @@ _Clue = tuple[str, str, float, Pattern]
 @cache
 def sieve() -> Sieve[_Clue]:
     """Every clue, and the banners of applications and bindings."""
-    rows: list[Any] = [(kind, *clue) for kind, clues in read_data("parse/clues").items() for clue in clues]
+    rows: list[Any] = [(kind, *clue[:3]) for kind, clues in read_data("parse/clues").items() for clue in clues]
     rows += [("application", entry.name, 1, entry.banner) for entry in APPLICATIONS]
     rows += [("binding", entry.name, -place, entry.banner) for place, entry in enumerate(BINDINGS)]
     clues = [(kind, value, weight, Pattern(source)) for kind, value, weight, source in rows]
@@ -49,6 +51,10 @@ def read_environment(paste: ParsedPaste, options: str | None) -> None:
     """Fill in `paste.environment` and `paste.facts`. `options` are those that were submitted."""
     failure = _failure_index(paste)
     seen = _read_clues(paste)
+    for frame in paste.crash.frames if paste.crash else ():
+        if frame.owner.driver:
+            seen.setdefault("driver", []).append(_Seen(frame.owner.driver, _CRASHED, frame.index, {}))
+            break
     best = {kind: max(found, key=lambda s: (s.weight, -abs(s.index - failure))) for kind, found in seen.items()}
     values = {kind: clue.value for kind, clue in best.items()}
     system, application, device = best.get("os"), values.get("application"), best.get("device")

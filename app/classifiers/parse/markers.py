@@ -27,7 +27,7 @@ PASSED_TEST = r"(?-i:\sPASSED\b|^\[ +(?:OK|RUN) +\]|\.\.\. ok$|^\s*--- PASS:)"
 """A test's name may hold the name of the failure that it is about."""
 _SUCCESS = re.compile(
     r"(?i)(?<!not )(?<!: )\bsucce(?:ss|ed)|\bno errors?\b|\b0 errors?\b|(?:error|err"
-    r"|code)\W{1,3}0\b|retrying|falling back to source|" + PASSED_TEST
+    r"|code)\W{1,3}0\b(?!\.\d)|retrying|falling back to source|" + PASSED_TEST
 )
 _SOURCE_CODE = re.compile(
     r'[=!]= ?CL_|\bcase (?:CL_|-\d+ ?:)|\breturn "|^\s*(?:# ?define|//|/\*)'
@@ -68,7 +68,12 @@ def _is_false_sign(name: str, line: str) -> bool:
     if name == "build_failed":
         return is_prose(line) or is_host_code(line) or says_success(line)
     if name == "crash":
-        return is_host_code(line[-40:]) or is_changelog(line) or re.search(PASSED_TEST, line) is not None
+        return (
+            "LeakSanitizer" in line
+            or is_host_code(line[-40:])
+            or is_changelog(line)
+            or re.search(PASSED_TEST, line) is not None
+        )
     return name == "other_api" and is_prose(line)
 
 

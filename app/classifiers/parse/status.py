@@ -11,6 +11,7 @@ from app.classifiers.text.tables import read_data
 
 BUILD_FAILURES = frozenset({-11, -15, -17})
 _MAX_SEEN = 500
+_SHORT_PASTE = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ _NUMBER = (
     r"|exception|got|value|no\.?)_?[\s:=#,(\[{'\"]{0,6}|[\w)\]'\"!.] {0,3}(?:[:=(\[,]|->|=>)[ (\[]{0,3}|[!)] |\.\.\. ?)"
     r"(?P<code>-\d{1,4}|429496\d{4}|0xf{5}[0-9a-f]{3})(?![\w%/]|[.,:-]\d)"
 )
-_ANY_NUMBER = r"(?<![\w.)\]/+*-])(?P<code>-\d{1,4})(?![\w%/]|[.,:-]\d)"
+_ANY_NUMBER = r"(?<![\w.)\]/+*-])(?P<code>-\d{1,4}|429496\d{4})(?![\w%/]|[.,:-]\d)"
 """Enough on a line that names a call, or that names OpenCL and a failure."""
 _WITHOUT_SIGN = r"(?i)(?:error|code|status)\W{1,3}(?P<code>1001|9999)\b"
 _MAY_HAVE_NUMBER = re.compile(r"-\d|429496|0x[fF]{5}|1001|9999")
@@ -149,7 +150,7 @@ def read_statuses(lines: list[str], markers: Markers, skip: set[int]) -> list[St
         if not (candidates or may_have_number(line) or "driver returned" in line) or index in skip:
             continue
         seen = _read_line(line, candidates, distance(markers.opencl, index), lines[max(index - 4, 0) : index])
-        if seen and not _is_source_code(line) and not re.search(_ONLY_FORESEEN, line):
+        if seen and not _is_source_code(line) and not is_only_foreseen(line):
             found.append(StatusLine(index, seen[0], _call(lines, index), seen[1]))
             if len(found) == _MAX_SEEN:
                 break
@@ -157,11 +158,13 @@ def read_statuses(lines: list[str], markers: Markers, skip: set[int]) -> list[St
 
 
 def _bare_status(lines: list[str]) -> list[StatusLine]:
-    """Somebody who pastes only `-54` or `error -54` asks what that status means."""
-    shown = [index for index, line in enumerate(lines[:9]) if line.strip()] if len(lines) < 10 else []
-    bare = re.fullmatch(_BARE, lines[shown[0]].strip()) if len(shown) == 1 else None
-    known = bare is not None and int(bare["code"]) in STATUSES
-    return [StatusLine(shown[0], int(bare["code"]), None, certain=False)] if bare and known else []
+    """Somebody who sends only `-54` or `error -54`, perhaps in an issue form, asks what that status means."""
+    for index, line in enumerate(lines if len(lines) < _SHORT_PASTE else ()):
+        bare = re.fullmatch(_BARE, line.strip()) if "-" in line else None
+        beside = lines[max(index - 1, 0) : index] + lines[index + 1 : index + 2]
+        if bare and int(bare["code"]) in STATUSES and not "".join(beside).strip():
+            return [StatusLine(index, int(bare["code"]), None, certain=False)]
+    return []
 
 
 def _read_line(
@@ -232,7 +235,8 @@ def _read_number(code: int, line: str, away: float, above: list[str]) -> tuple[i
         return None
     if code in _KERNEL_CODES and mentioned:
         return code, away <= 6
-    return (code, False) if away <= 6 else None
+    follows_call = bool(above) and re.search(_CALL, above[-1]) is not None and code < -3
+    return (code, follows_call) if away <= 6 else None
 
 
 def _raised_by_device_query(above: list[str]) -> bool:
@@ -243,6 +247,11 @@ def _raised_by_device_query(above: list[str]) -> bool:
 def _at_end(code: int, line: str) -> tuple[int, bool] | None:
     """A trace of OpenCL's calls may end a line with the result and no word of failure."""
     return (code, False) if code < -3 and line.endswith(f": {code}") and "kernel" in line.lower() else None
+
+
+def is_only_foreseen(line: str) -> bool:
+    """Whether a failure is named as one that could happen, or that a test expects."""
+    return re.search(_ONLY_FORESEEN, line) is not None
 
 
 def only_mentions(line: str) -> bool:

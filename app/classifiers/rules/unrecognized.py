@@ -1,21 +1,57 @@
-"""An OpenCL failure that no family knows still has a deciding line and an identity."""
+"""A failure that no family knows still has a deciding line and, if it is OpenCL's, an identity."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
 
 from app.classifiers.fingerprint import own_words, surroundings
-from app.classifiers.parse.markers import is_host_code, is_prose
+from app.classifiers.parse.markers import distance, is_changelog, is_host_code, is_prose, says_success
 from app.classifiers.parse.paste import ParsedPaste
-from app.classifiers.parse.status import BUILD_FAILURES, STATUSES
+from app.classifiers.parse.status import BUILD_FAILURES, STATUSES, is_only_foreseen
+from app.classifiers.rules.checks.complaints import names_other_subject
+from app.classifiers.text.patterns import Pattern
 
-_FAILURE = re.compile(
-    r"(?<![\w/=-])(?:\w*(?:Error|Exception)|ERROR|error|[Ff]ailed|FAILED"
-    r"|[Ff]atal|FATAL|[Cc]ould not|[Cc]annot|[Uu]nable to"
-    r"|panicked|Segmentation fault|\w*ASSERT\w*)(?![\w/-]|\.\w)"
+_MAX_LINES = 6
+_MAX_TRIES = 300
+_ERROR = (
+    r"(?:^|[^\w/=.-])(?:(?-i:\w*(?:Error|Exception))|error|exception|fail(?:ed|ure|s|ing)?|fatal"
+    r"|could ?n[o']t|can ?not|can't|unable to"
+    r"|panic(?:ked)?|abort(?:ed|ing)?|crash(?:ed)?|\w*assert\w*|segmentation fault)(?:$|[^\w/.-]|\.(?:$|\W))"
 )
-_HARMLESS = re.compile(
-    r"(?i)\b(?:no|0|without) (?:\w+ )?(?:errors?|fail)|CL_SUCCESS|error correction"
-    r"|warning|(?:error|failed)\W+0\b|^\s*#|[;{]$"
+_SURE_SIGN = Pattern(_ERROR)
+_SIGN = Pattern(
+    _ERROR
+    + r"|\b(?:invalid|illegal|unsupported|undefined|undeclared|unresolved|mismatch\w*|incorrect|denied|corrupt\w*"
+    r"|insufficient|exceed(?:s|ed)|timed out|hang(?:s|ed)|hung|implicit declaration|no such file|out of \w*\s?memory"
+    r"|no matching|(?:not|n't) (?:be )?(?:found|supported|available|implemented|allowed|exist|enough|work\w*))\b"
+    r"|\[E\]|-error\b|-CRITICAL|[\w)]: (?:err|ret)\w* ?[=:] ?-\d"
+)
+_HARMLESS = Pattern(
+    r"\b(?:no|0|without|zero) (?:\w+ )?(?:errors?|fail|invalid|mismatch|incorrect)|CL_SUCCESS|error[ _]correction"
+    r"|(?:errors?|fail\w*|invalid|incorrect|mismatch\w*)(?: \w+)?\W+0(?:$|[^.x\d])|^\s*#[^\d#]|[;{]$|-W[\w=-]*error"
+    r"|(?:max\w*|min\w*|mean|avg|average|abs\w*|rel\w*|rms|L2|std|standard|train\w*|test|valid\w*)[ _.-]+error"
+    r"|^\s*(?:--\s|checking |\$ |\w+@\S+[$#] )"
+    r"|\bif |\bwill crash|fall(?:ing|s)? ?back|\bignor(?:ed|ing)\b|\bskipp(?:ed|ing)\b|\bwill (?:try|use)\b"
+)
+_MINOR = Pattern(r"warn|^\W*(?:note|info|debug|hint|notice|remark)\b|(?-i:\b(?:INFO|DEBUG|NOTICE)\b)|\[[IWD]\]|: note:")
+_RECOVERED = Pattern(r"fall(?:ing|s)? ?back|retrying|recompiling|rebuilding|compiling (?:it )?from source")
+_AT_WORK = Pattern(
+    r"[1-9][\d.]* ?[kMG]?(?:H|Sol|c|p)/s|tokens per second|\bshare accepted|\baccepted \(|\bepoch:? ?\d|\bGFLOPS"
+    r"|all (?:\w+ )?tests passed|\[ +PASSED +\]|\btests? passed|\bsuccessfully"
+    r"|Status\.*: (?:Cracked|Running|Exhausted)"
+    r"|opencl is AVAILABLE|Build files have been written"
+    r"|^\W*(?:done|finished|success|passed|ok)\b|\.\.\. ?(?:done|ok)\b"
+)
+_OTHER_CAUSE = Pattern(
+    r"^\W*(?:CMake Error|g?make(?:\[\d+\])?: \*\*\*|ninja: |collect2: |docker: |E: |qt\.qpa)"
+    r"|(?:\bld|lld|gcc|g\+\+)(?:\.exe)?: "
+    r"|\bundefined reference to|\b(?:Name|Syntax|Indentation|ModuleNotFound|NoSuchMethod)Error\b|\berror (?:C|LNK)\d{4}"
+    r"|NSURLError|\blibEGL\b|\b(?:vaapi|libva|qsv|nvenc|opengl)\b|\blibcuda\.so|^ERROR: \d+:\d+: "
+)
+_ACCOUNT = Pattern(
+    r"\b(?:crash(?:es|ed)|fail(?:s|ed)|hangs|freezes|segfaults|(?:not|n't|stopped) work(?:ing)?"
+    r"|(?:wrong|incorrect) results?"
+    r"|(?:get|got|getting) (?:an? |this )?error)\b"
 )
 
 
@@ -24,18 +60,24 @@ class Unknown:
     """A failure of no known family."""
 
     indexes: list[int]
-    identity: dict[str, str]
-    built: bool
+    identity: dict[str, str] = field(default_factory=dict)
+    built: bool = False
     """Whether it was a kernel's build that failed."""
+    tentative: bool = False
+    """Whether nothing on the line itself ties the failure to OpenCL."""
 
 
 def find_unknown(paste: ParsedPaste) -> Unknown | None:
-    """The most telling sign of an OpenCL failure, or None if the paste has none."""
-    statuses = [
-        status
-        for status in paste.statuses
-        if status.index not in paste.harmless and not is_prose(paste.lines[status.index])
-    ]
+    """The most telling sign of a failure, or None if there is none, or the paste shows health or another cause."""
+    return _of_opencl(paste) or _of_anything(paste)
+
+
+def failure_lines(paste: ParsedPaste) -> list[int]:
+    """The first few lines on which a program reports trouble, warnings included."""
+    return list(islice(_signs(paste), _MAX_LINES))
+
+
+def _of_opencl(paste: ParsedPaste) -> Unknown | None:
     if paste.kernel_errors:
         error = paste.kernel_errors[0]
         identity = {"message": " ".join(own_words(error.text))} | surroundings(error.index, error, paste, set())
@@ -44,25 +86,65 @@ def find_unknown(paste: ParsedPaste) -> Unknown | None:
         text = paste.message_at[said[0]].text if said[0] in paste.message_at else paste.lines[said[0]]
         words = own_words(text)
         return Unknown(said[:3], {"message": " ".join(words)} if len(words) > 1 else {}, built=True)
-    if statuses:
-        status = statuses[0]
-        facts = {"status": str(status.code)} | ({"call": status.call} if status.call else {})
-        context = surroundings(status.index, None, paste, {*facts.values(), STATUSES[status.code].name})
-        return Unknown([status.index], facts | context if context else {}, built=status.code in BUILD_FAILURES)
-    for index in paste.markers.opencl:
-        if index not in paste.harmless and _reports_failure(index, paste):
-            words = own_words(paste.lines[index])
-            return Unknown([index], {"message": " ".join(words[:24])} if len(words) > 2 else {}, built=False)
+    for status in paste.statuses:
+        elsewhere = status.index in paste.harmless or paste.markers.belongs_to_other_api(status.index)
+        if not elsewhere and not is_prose(paste.lines[status.index]):
+            facts = {"status": str(status.code)} | ({"call": status.call} if status.call else {})
+            context = surroundings(status.index, None, paste, {*facts.values(), STATUSES[status.code].name})
+            identity = facts | context if context else {}
+            return Unknown([status.index], identity, status.code in BUILD_FAILURES, not paste.about_opencl)
+    for index in islice(_signs(paste, paste.markers.opencl), _MAX_TRIES):
+        line = paste.lines[index]
+        elsewhere = _OTHER_CAUSE.matches(line) or paste.markers.other_api_is_nearer(index)
+        if _SURE_SIGN.matches(line) and not _MINOR.matches(line) and not elsewhere:
+            words = own_words(line)
+            return Unknown([index], {"message": " ".join(words[:24])} if len(words) > 2 else {})
     return None
 
 
-def _reports_failure(index: int, paste: ParsedPaste) -> bool:
-    line, message = paste.lines[index], paste.message_at.get(index)
-    if index in paste.quoted or index in paste.system.lines or (message and message.origin in ("host", "foreign")):
-        return False
-    if not _FAILURE.search(line) or _HARMLESS.search(line) or is_prose(line) or is_host_code(line):
-        return False
-    return not (
-        paste.markers.other_api_is_nearer(index)
-        or line.lstrip().startswith(("make", "gmake", "ninja", "FAILED:", "--"))
+def _of_anything(paste: ParsedPaste) -> Unknown | None:
+    """Most reports are short excerpts, so a failure that does not name OpenCL may well be OpenCL's."""
+    markers, lines = paste.markers, paste.lines
+    elsewhere = paste.find(_OTHER_CAUSE) or any(
+        message.severity == "error" and message.line is not None and message.origin in ("host", "foreign")
+        for message in paste.messages
     )
+    if elsewhere:
+        return None
+    signs = [index for index in islice(_signs(paste), _MAX_TRIES) if _is_telling(index, paste)]
+    if signs and any(map(_AT_WORK.matches, lines[signs[-1] + 1 : signs[-1] + _MAX_TRIES])):
+        signs = []  # The program went on.
+    signs += [index for index in markers.crash[:1] if not markers.other_api]
+    if signs:
+        return Unknown([min(signs, key=lambda index: not _SURE_SIGN.matches(lines[index]))], tentative=True)
+    told = paste.find(_ACCOUNT) if markers.opencl else None
+    if told and is_prose(paste.lines[told[0]]) and not is_changelog(paste.lines[told[0]]):
+        return Unknown([told[0]], tentative=True)
+    return None
+
+
+def _is_telling(index: int, paste: ParsedPaste) -> bool:
+    """Healthy logs are full of small complaints. One counts if it is an error, names OpenCL, or ends the paste."""
+    line, names_opencl = paste.lines[index], distance(paste.markers.opencl, index) == 0
+    if _MINOR.matches(line) or paste.markers.other_api_is_nearer(index) or names_other_subject(line):
+        return False
+    is_last = not any(later.strip() for later in paste.lines[index + 1 : index + 4])
+    return names_opencl or is_last or _SURE_SIGN.matches(line)
+
+
+def _signs(paste: ParsedPaste, among: list[int] | None = None) -> Iterator[int]:
+    skipped = paste.harmless | paste.quoted | paste.system.lines
+    for index in range(len(paste.lines)) if among is None else among:
+        if index not in skipped and _SIGN.matches(paste.lines[index]) and _is_a_report(index, paste):
+            yield index
+
+
+def _is_a_report(index: int, paste: ParsedPaste) -> bool:
+    line, message = paste.lines[index], paste.message_at.get(index)
+    if message and (message.origin in ("host", "foreign") or (message.severity == "warning" and message.line)):
+        return False
+    if _HARMLESS.matches(line) or is_prose(line) or is_host_code(line) or says_success(line) or is_only_foreseen(line):
+        return False
+    if line.lstrip().startswith(("make", "gmake", "ninja", "FAILED:")) or paste.markers.belongs_to_other_api(index):
+        return False
+    return not any(map(_RECOVERED.matches, paste.lines[index + 1 : index + 3]))

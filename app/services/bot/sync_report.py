@@ -72,9 +72,10 @@ def _is_report(ctx: Context, thread: Thread, paste: Paste, patterns: Patterns) -
     if paste.kernel and paste.complaint:
         return True
     try:
-        return diagnose.diagnose(ctx, BOT, paste.text, options=paste.options, patterns=patterns).outcome != "no-failure"
+        diagnosis = diagnose.diagnose(ctx, BOT, paste.text, options=paste.options, patterns=patterns)
     except Invalid:
         return False
+    return diagnosis.outcome != "no-failure" and not diagnosis.tentative
 
 
 def _put(ctx: Context, record: ThreadRecord, thread: Thread, paste: Paste, patterns: Patterns) -> None:

@@ -19,6 +19,7 @@ from app.store.types import storable
 
 def labelled(report: ReportRecord, diagnosis: Diagnosis, *, in_repository: bool | None = None) -> ReportRecord:
     """The report with the key and the columns that follow from its diagnosis."""
+    diagnosis = diagnosis.without_guess()
     environment = diagnosis.environment
     project = _short(projects.project_id(report.given_project or environment.application or ""))
     family = diagnosis.findings[0].family if diagnosis.findings else None

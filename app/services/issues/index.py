@@ -108,7 +108,7 @@ def _kind(ctx: Context, issue: IssueRecord, found: list[Sample]) -> dict[str, An
     kind = {"family": issue.family, "stage": issue.stage, "project": None, "driver": None}
     if found:
         report, diagnosis = found[0]
-        stage = diagnosis.findings[0].stage if diagnosis.findings else None
+        stage = diagnosis.findings[0].stage if diagnosis.without_guess().findings else None
         # A bug that is everyone's has no project, until it is fixed in one application's version.
         project = None if report.scope == scopes.EVERYONE and issue.fixed_in_part != "application" else report.project
         kind = {
@@ -127,6 +127,7 @@ def _kind(ctx: Context, issue: IssueRecord, found: list[Sample]) -> dict[str, An
 
 
 def _title(diagnosis: Diagnosis) -> str:
+    diagnosis = diagnosis.without_guess()
     if diagnosis.findings:
         title = diagnosis.findings[0].title
     else:

@@ -59,7 +59,9 @@ def catalog_for(families_dir: Path | None, patterns: dict[str, Any] | None) -> C
 
 def decided_by_build(paste: Diagnosis, build: Diagnosis) -> Diagnosis | None:
     """The build's findings in the reporter's environment, or None where the paste's diagnosis stands."""
-    if shows_cause(paste) or not (build.findings or (build.outcome == "unrecognized" and not paste.evidence)):
+    paste = paste.without_guess()
+    has_own_line = paste.evidence and not paste.tentative
+    if shows_cause(paste) or not (build.findings or (build.outcome == "unrecognized" and not has_own_line)):
         return None
     return replace(
         build, environment=paste.environment, platforms=paste.platforms, notes=paste.notes, missing=[], next_steps=[]
@@ -68,7 +70,7 @@ def decided_by_build(paste: Diagnosis, build: Diagnosis) -> Diagnosis | None:
 
 def shows_cause(paste: Diagnosis) -> bool:
     """A request for the log is no cause, and neither is a guess from prose; a compiler's error is, even if unsure."""
-    if not paste.findings or paste.findings[0].family == "build-log-missing":
+    if not paste.without_guess().findings or paste.findings[0].family == "build-log-missing":
         return False
     first = paste.findings[0]
     shown = "\n".join(line.text for line in first.evidence)

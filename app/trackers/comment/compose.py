@@ -98,8 +98,9 @@ def _cause(diagnosis: Diagnosis) -> Finding | None:
 
 def _surely_failed(diagnosis: Diagnosis) -> bool:
     """A guess from prose is not enough; an error that OpenCL itself returned or printed is."""
-    if diagnosis.outcome != "diagnosed":
-        return diagnosis.outcome == "unrecognized"
+    diagnosis = diagnosis.without_guess()
+    if diagnosis.tentative or diagnosis.outcome != "diagnosed":
+        return diagnosis.outcome == "unrecognized" and not diagnosis.tentative
     return diagnosis.findings[0].confidence == "high" or diagnosis.environment.status is not None
 
 

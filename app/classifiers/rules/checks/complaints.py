@@ -20,7 +20,8 @@ _SENTENCE = (
     r"(?!(?:program|application|device|GPU|version|build) )(?:[\w'.-]+,? ){5}"
 )
 _OTHER_SUBJECT = Pattern(
-    r"\b(?:CUDA|HIP|Vulkan|Metal|NVML|ADL|USB|audio|ALSA|camera|adb|Level.?Zero|VA-?API|NPU|MYRIAD|Direct(?:ML|X))\b"
+    r"\b(?:CUDA|HIP|Vulkan|Metal|NVML\w*|NVAPI\w*|RTC|ADL\w*|hwmon|USB|audio|ALSA|camera|adb|Level.?Zero|VA-?API"
+    r"|NPU|MYRIAD|Direct(?:ML|X))\b"
 )
 _OPENCL = Pattern(r"{{opencl}}")
 _FAILED_BEFORE = (
@@ -39,6 +40,11 @@ def mark_harmless(hit: Hit, paste: ParsedPaste) -> bool:
     return False
 
 
+def names_other_subject(line: str) -> bool:
+    """Whether a line is about another API or kind of device, and not about OpenCL as well."""
+    return _OTHER_SUBJECT.matches(line) and not _OPENCL.matches(line)
+
+
 @check
 def is_reported(hit: Hit, paste: ParsedPaste) -> bool:
     """The program says that this happened, and to OpenCL. A person's account of it is kept as prose."""
@@ -48,7 +54,7 @@ def is_reported(hit: Hit, paste: ParsedPaste) -> bool:
     if message and message.line is not None and message.column is not None:
         return False  # A compiler printed it.
     hit.prose = hit.prose or re.match(_SENTENCE, line) is not None
-    return not _OTHER_SUBJECT.matches(line) or _OPENCL.matches(line)
+    return not names_other_subject(line)
 
 
 @check

@@ -13,7 +13,7 @@ from app.classifiers.rules.hit import LAST_RESORT, Hit
 _COMPILING = (
     r"(?i)\b(?:compil|build)(?:ing|e)?\b.{0,40}(?:kernel|program|opencl|\.cl\b)"
     r"|(?:kernel|program|opencl) (?:compil|build)"
-    r"|cl(?:Build|Compile|Link)Program|\.build\(|in _?build\b|build (?:options|log)"
+    r"|cl(?:Build|Compile|Link)Program|\.build\(|in _?(?:\w+_)?build\b|build (?:options|log)"
 )
 _FINISHED = r"(?i)\b(?:done|finished|succe\w+|complete\w*|ok|took)\b"
 _LISTING_TOOL = r"clinfo|clpeak|darktable-cltest"
@@ -107,6 +107,8 @@ def _by_last_step(crash: Crash, paste: ParsedPaste) -> Hit | None:
     if index is None or crash.signal == "assertion" or not paste.about_opencl or markers.belongs_to_other_api(index):
         return None
     before = [line[:1000] for line in paste.lines[max(index - 8, 0) : index + 1] if line.strip()][-4:]
+    if "Fatal Python error" in before[-1]:  # Python then prints its stack, innermost call first.
+        before = [line[:1000] for line in paste.lines[index : index + 6] if "File " in line][:3]
     if crash.signal == "SIGABRT" and any(re.search(_OWN_REASON, line) for line in before[:-1]):
         return None  # The abort only follows an error that the program has reported.
     facts = {"signal": crash.signal or ""}
