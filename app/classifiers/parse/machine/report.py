@@ -44,7 +44,7 @@ def read_report(lines: list[str], system: System) -> None:
         report = _read_one(lines, start, end)
         system.lines.update(report.lines - report.logs)
         if report.records and (report.is_whole or not (system.report and system.report.is_whole)):
-            system.report, system.platforms = report, _platforms(report)
+            system.report, system.platforms = report, _platforms(report) if report.is_whole else []
 
 
 def _read_one(lines: list[str], start: int, end: int) -> MachineReport:
