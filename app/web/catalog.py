@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request, Response
 from app.classifiers import APPLICATIONS, BINDINGS, STATUSES
 from app.http.dependencies import Ctx, Who
 from app.http.request_state import base_url
+from app.machine import COLLECTOR
 from app.services import catalog
 from app.services.issues import search
 from app.services.reproductions import status
@@ -45,7 +46,13 @@ def targets(request: Request, ctx: Ctx) -> Response:
 
 @router.get("/logs")
 def getting_a_log(request: Request) -> Response:
-    return render(request, "catalog/logs.html", applications=APPLICATIONS, bindings=BINDINGS)
+    return render(request, "catalog/logs.html", applications=APPLICATIONS, bindings=BINDINGS, site=base_url(request))
+
+
+@router.get("/machine.py")
+def collector() -> Response:
+    """As plain text, so that a browser shows it to someone who wants to read it before running it."""
+    return Response(COLLECTOR.read_bytes(), media_type="text/plain")
 
 
 @router.get("/docs")

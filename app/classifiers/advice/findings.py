@@ -1,6 +1,6 @@
 """Write a finding with this report's facts, and say what to paste next."""
 
-from app.classifiers.advice.templates import all_for_report, for_report
+from app.classifiers.advice.templates import all_for_report
 from app.classifiers.model import Evidence, Fault, Finding, Missing, Remedy
 from app.classifiers.parse.applications import application_named, binding_named
 from app.classifiers.parse.circumstances import circumstances
@@ -65,7 +65,8 @@ def remedies_for(family: Family, facts: dict[str, str]) -> list[Remedy]:
 
 def report_facts(paste: ParsedPaste) -> dict[str, str]:
     """What every text may say of this report."""
-    return with_application_texts(circumstances(paste) | tidy(paste.facts))
+    report = {"machine_report": "whole"} if paste.system.report and paste.system.report.is_whole else {}
+    return with_application_texts(circumstances(paste) | tidy(paste.facts) | report)
 
 
 def with_application_texts(facts: dict[str, str]) -> dict[str, str]:
@@ -83,18 +84,22 @@ def still_missing(wanted: tuple[Missing, ...], paste: ParsedPaste) -> list[Missi
     facts = report_facts(paste) if wanted else {}
     linux = facts.get("os_family") not in ("windows", "macos", "android") and facts.get("enclosure") != "wsl"
     amd = linux and facts.get("vendor") == "amd"
+    report = paste.system.report if "machine_report" in facts else None
     askable: dict[Missing, bool] = {
         "build-log": True,
-        "clinfo": not paste.system.platforms and "clinfo" not in facts,
+        "clinfo": not paste.system.platforms and "clinfo" not in facts and not report,
         "kernel": paste.kernel is None,
-        "rocminfo": amd and not paste.system.agents,
-        "dmesg": linux and not paste.system.chips,
+        "rocminfo": amd and not paste.system.agents and not report,
+        "dmesg": linux and not paste.system.chips and not (report and report.system["Kernel log"]),
     }
     return [item for item in wanted if askable[item]]
 
 
 def next_steps(missing: list[Missing], paste: ParsedPaste) -> list[Remedy]:
-    """How to get each missing thing, in the same order."""
-    facts = report_facts(paste) if missing else {}
-    ways = ((for_report(template, facts) for template in shared_remedies()[f"paste-{item}"]) for item in missing)
-    return [next(filter(None, way)) for way in ways]
+    """How to get each missing thing, in the same order. Where clinfo found no device, the last step looks deeper."""
+    system = paste.system
+    is_empty = not system.report and not system.devices and (system.platforms or system.zero_platforms_at is not None)
+    groups = [*(f"paste-{item}" for item in missing), *(["examine-machine"] if is_empty else [])]
+    facts = report_facts(paste) if groups else {}
+    ways = (all_for_report(shared_remedies()[group], facts) for group in groups)
+    return [step for way in ways for step in way[:1]]

@@ -36,7 +36,12 @@ def all_for_report(templates: Iterable[RemedyTemplate], facts: Mapping[str, str]
 
 def _filled_command(command: str, facts: Mapping[str, str]) -> str | None:
     """Facts come from a log, so they are quoted for the shell. A binding's code comes from the data files."""
-    return facts.get("binding_code") if command == "{binding_code}" else fill(command, facts, shlex.quote)
+    return facts.get("binding_code") if command == "{binding_code}" else fill(command, facts, _quoted)
+
+
+def _quoted(fact: str) -> str:
+    """A machine report writes the home folder as `~`, which the shell expands only outside quotes."""
+    return "~/" + shlex.quote(fact[2:]) if fact.startswith("~/") else shlex.quote(fact)
 
 
 def general_remedies(family: Family) -> list[Remedy]:

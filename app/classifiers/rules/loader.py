@@ -49,7 +49,7 @@ def read_family(data: object, family_id: str | None, origin: str, *, trusted: bo
         example=_example(table),
     )
     family.rules = [rule for entry in table.tables("match") for rule in _rules(entry, family, trusted)]
-    family.templates = [template for entry in table.tables("remedy") for template in _remedies(entry, trusted)]
+    family.templates = [template for entry in table.tables("remedy") for template in read_remedies(entry, trusted)]
     table.close()
     if not family.summary or fill(family.summary[-1], {}) is None:
         table.fail("summary", "is required, and its last wording must need no facts")
@@ -96,7 +96,7 @@ def _rules(table: Table, family: Family, trusted: bool) -> list[Rule]:
     return [Rule(family.id, on, p, source=f"{table.place}.pattern[{n}]", **shared) for n, p in enumerate(patterns, 1)]
 
 
-def _remedies(table: Table, trusted: bool) -> list[RemedyTemplate]:
+def read_remedies(table: Table, trusted: bool) -> list[RemedyTemplate]:
     conditions, sources = read_conditions(table, trusted=trusted), table.several("sources")
     if not all(map(_ADDRESS.fullmatch, sources)):
         table.fail("sources", "each entry must be an http or https address")
@@ -169,4 +169,4 @@ def _example(parent: Table) -> Example | None:
 def shared_remedies() -> dict[str, list[RemedyTemplate]]:
     """The groups in remedies.toml, which a family takes in with `use`."""
     table = Table(read_data("advice/remedies"), "remedies.toml", CatalogError)
-    return {name: [t for entry in table.tables(name) for t in _remedies(entry, True)] for name in list(table.data)}
+    return {name: [t for entry in table.tables(name) for t in read_remedies(entry, True)] for name in list(table.data)}

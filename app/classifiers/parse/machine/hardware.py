@@ -45,7 +45,7 @@ _GENERATIONS = (
         "intel",
         "Gen7",
         r"\bHD Graphics (?:P?4[0-7]00|2500|5000)\b|Iris(?:\(TM\))?(?: Pro)? Graphics 5[12]00"
-        r"|\b(?:Haswell|Ivy ?Bridge)(?: \w+)? (?:GT\d|Mobile|Desktop)",
+        r"|\b(?:Haswell|Ivy ?Bridge)(?: \w+)? (?:GT\d|Mobile|Desktop)|Haswell-ULT|(?:3rd|4th) Gen Core",
         "is a Gen7 GPU, and Intel's compute runtime begins with Gen8, so reinstalling it cannot help.",
         "On Linux only the abandoned Beignet drives it; PoCL on the CPU is the dependable choice.",
     ),
@@ -67,7 +67,7 @@ _GENERATIONS = (
     (
         "nvidia",
         "Kepler",
-        r"\bGTX? ?(?:6[4-9]0|7[1-3]0|7[6-8]0)(?:M| ?Ti)?\b|\bTesla K[248]0",
+        r"\bGTX? ?(?:6[4-9]0|7[1-3]0|7[6-8]0)(?:M| ?Ti)?\b|\bTesla K[248]0|\bGK[12][01]\d",
         "is a Kepler or older GPU, which NVIDIA's current drivers ignore.",
         "Install the 470 series, the last for Kepler (390 for Fermi).",
     ),

@@ -75,7 +75,7 @@ def _duplicates(system: System) -> Iterator[str]:
 
 def _limited_drivers(system: System) -> Iterator[str]:
     devices = system.devices
-    if devices and all(map(is_cpu, devices)):
+    if devices and all(map(is_cpu, devices)) and not system.report:
         yield "Only the CPU is available to OpenCL. If this machine has a GPU, its OpenCL driver is not set up."
     with_gpus = [p.driver for p in system.platforms if any(not is_cpu(device) for device in p.devices)]
     if set(with_gpus) == {"clover"}:
