@@ -52,6 +52,8 @@ class Problem:
     line: int | None = None
     column: int | None = None
     limitation: str | None = None
+    log: tuple[str, ...] = ()
+    """A few more lines of the log: the source line and the notes, or what a compiler printed before it stopped."""
     known: bool = False
     """Whether the baseline has it."""
 

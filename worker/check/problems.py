@@ -1,6 +1,7 @@
 """Reads the errors out of a failed build."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from app.classifiers import compiler_messages, redact
 from app.classifiers.parse.messages import Message
@@ -8,6 +9,7 @@ from worker.check.model import Checked, Group, Problem, Unit
 from worker.model import Build
 
 _LONGEST = 500
+_LOG_LINES = 8
 
 
 def problems_of(unit: Unit, build: Build) -> list[Problem]:
@@ -15,17 +17,37 @@ def problems_of(unit: Unit, build: Build) -> list[Problem]:
     if build.verdict in ("builds", "unavailable"):
         return []
     names = {redact(name): name for name in unit.files} | {name: name for name in unit.files}
-    errors = [message for message in compiler_messages(build.log) if message.severity == "error"]
-    placed = [(error, place) for error in errors if (place := _place(error, names))]
-    shared = (unit.entry.label, build.target, build.family)
-    if placed and build.verdict == "fails":
-        return [
-            Problem(*shared, error.text[:_LONGEST], names[place.file or ""], place.line, place.column, build.limitation)
-            for error, place in placed
-        ]
-    texts = [error.text for error in errors if build.verdict == "fails"] or build.log.strip().splitlines()[-1:]
-    file = unit.layout.parts[-1].file.name
-    return [Problem(*shared, text[:_LONGEST], file, limitation=build.limitation) for text in texts or [build.verdict]]
+    lines = build.log.rstrip().splitlines()
+    errors = [each for each in compiler_messages(build.log) if each.severity == "error" and build.verdict == "fails"]
+    last = "".join(lines[-1:]) or build.verdict
+    whole = Problem(
+        program=unit.entry.label,
+        target=build.target,
+        family=build.family,
+        message=last[:_LONGEST],
+        file=unit.layout.parts[-1].file.name,
+        limitation=build.limitation,
+        log=tuple(lines[-_LOG_LINES:-1]),
+    )
+    placed = [
+        replace(
+            whole,
+            message=error.text[:_LONGEST],
+            file=names[place.file or ""],
+            line=place.line,
+            column=place.column,
+            log=_explanation(error, lines),
+        )
+        for error in errors
+        if (place := _place(error, names))
+    ]
+    return placed or [replace(whole, message=error.text[:_LONGEST], log=()) for error in errors] or [whole]
+
+
+def _explanation(error: Message, lines: list[str]) -> tuple[str, ...]:
+    """The lines after an error that belong to it and to its notes."""
+    last = (error.notes or [error])[-1]
+    return tuple(lines[error.at : last.at + max(last.last - last.index, 0)][:_LOG_LINES])
 
 
 def _place(error: Message, names: dict[str, str]) -> Message | None:

@@ -16,6 +16,7 @@ from worker.model import Fix
 from worker.sources.model import PRELUDE_NAME
 
 _MOST_FAULTS = 100
+_LINE_WIDTH = 300
 
 
 def render(checked: Sequence[Checked], builder: Builder, stream: TextIO) -> str:
@@ -69,6 +70,8 @@ def _fault(page: Page, group: Group) -> None:
     problem = group.first
     place = ":".join(map(str, filter(None, (problem.file, problem.line, problem.column))))
     page.line(f"{place}: error: {problem.message}" + (f" [{problem.family}]" if problem.family else ""), bold=True)
+    for line in problem.log:
+        page.line(f"  | {line[:_LINE_WIDTH]}")
     page.prose(group.where, "  ")
     page.line()
 

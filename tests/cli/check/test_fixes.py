@@ -45,6 +45,13 @@ def test_a_change_that_breaks_another_program_is_rejected(project, check):
     assert "This change was rejected, since it breaks b.cl on rusticl" in a["notes"][0]
 
 
+def test_a_cast_holds_for_every_variant(project, check):
+    source = "__kernel void k(__global T *a, T n) { a[0] = min(get_global_id(0) + a[1], n); }\n"
+    folder = project("[{each: k.cl, variants: {T: [long, float]}}]", {"k.cl": source})
+    ran, _ = apply_fixes(folder, check)
+    assert ran.lines[0]["fixes"][0]["programs"] == ["k.cl [T=long]", "k.cl [T=float]"]
+
+
 def test_a_fix_goes_through_a_prelude_joined_files_and_raw_strings(project, check):
     files = {"common.opencl": 'R"(\n#define ONE 1\n)"', "k.opencl": f'// Header.\nR"(\n{NESTED})"\n'}
     folder = project("[{sources: [common.opencl, k.opencl], prelude: '#define N 4'}]", files)
