@@ -14,7 +14,7 @@ _ENDS = 32 << 10
 _MAX_LINES = 50
 _TRADEMARK = re.compile(r"\((?:R|TM)\)|[®™]", re.IGNORECASE)
 _MAY_NAME_CARD = re.compile(
-    r"gfx|sm_|radeon|amd|rx ?\d|intel|iris|arc\b|u?hd graphics|nvidia|geforce|[gr]tx|tesla|quadro"
+    r"gfx|sm_|rx ?\d|[gr]tx|amd|radeon|intel|iris|\barc|nvidia|geforce|tesla|quadro|graphics|device|gpu"
 )
 _OWN_NAMES = {"amd-rocm": r"(?<![a-z0-9])gfx\d{2,3}[\da-f](?![a-z0-9])", "nvidia": r"\bsm_\d{2,3}\b"}
 
@@ -43,9 +43,14 @@ def _cards_on(line: str) -> Iterator[Card]:
 
 @functools.cache
 def _table() -> list[tuple[str, str, re.Pattern[str]]]:
+    """A name does not count as part of a path, or as the start of a longer number."""
     table = tomllib.loads(resources.files("worker.plan").joinpath("cards.toml").read_text(encoding="utf-8"))
     return [
-        (driver, architecture, re.compile(rf"\b(?:{names})(?!\d)", re.IGNORECASE))
+        (
+            driver,
+            architecture,
+            re.compile(rf"(?<![\w/\\])(?:{names})(?!\d|[/\\]\w|\.[a-z]| (?:bytes|packets))", re.IGNORECASE),
+        )
         for driver, cards in table.items()
         for architecture, names in cards.items()
     ]

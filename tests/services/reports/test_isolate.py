@@ -56,6 +56,14 @@ def test_a_child_that_dies_or_hangs_costs_only_its_request(ctx, monkeypatch):
     assert isolate.call(ctx, BIG, abs, -1) == 1
 
 
+def test_a_childs_processor_time_is_limited_and_its_waiting_is_not(ctx, monkeypatch):
+    monkeypatch.setattr(isolate, "_SECONDS", 1)
+    monkeypatch.setattr(isolate, "WALL_FACTOR", 1000)
+    assert isolate.call(ctx, BIG, time.sleep, 1.2) is None
+    with pytest.raises(Unavailable):
+        isolate.call(ctx, BIG, exec, "while True: pass")
+
+
 def test_the_queue_is_bounded(make_ctx, tmp_path):
     ctx, gate = make_ctx(large_paste_queue=0), tmp_path / "gate"
     os.mkfifo(gate)

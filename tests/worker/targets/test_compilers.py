@@ -98,8 +98,8 @@ def test_an_unknown_option_reaches_the_compiler(target):
     assert compiler(target).build(Program(GOOD, "-cl-fast-math")).state == "failed"
 
 
-@pytest.mark.parametrize("target", [name for name in target_ids() if not toolchain(name).target.emulated])
-def test_a_real_driver_goes_on_to_link(target):
+@every_target
+def test_a_function_without_a_body_fails(target):
     outcome = compiler(target).build(Program("int absent(int);\n" + GOOD.replace("1", "absent(a[1])")))
     assert outcome.state == "failed"
     assert "absent" in outcome.log

@@ -105,7 +105,8 @@ def test_a_device_gets_an_id_and_only_software_drivers_are_forked(platform, name
 
 
 def test_the_install_script_adds_a_prefix_once(tmp_path):
-    toolchain("clover"), toolchain("oclgrind"), toolchain("rusticl"), toolchain("pocl-3.1")
+    toolchain("clover"), toolchain("oclgrind"), toolchain("rusticl"), toolchain("new-pocl")
+    toolchain("amd"), toolchain("intel"), toolchain("nvidia-sm_61")
     (tmp_path / "etc/OpenCL/vendors").mkdir(parents=True)
     (tmp_path / "etc/OpenCL/vendors/pocl.icd").write_text("libpocl.so")
     environment = os.environ | {"CLTRIAGE_TARGETS_FILE": str(tmp_path / "new/targets.toml")}
