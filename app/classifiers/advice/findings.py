@@ -11,7 +11,7 @@ from app.classifiers.rules.loader import shared_remedies
 from app.classifiers.text.placeholders import first_filled
 
 MAX_FACT = 160
-_APPLICATION_TEXTS = ("get_log", "without_gpu")
+_APPLICATION_TEXTS = ("get_log", "without_gpu", "choose_device", "less_load", "clear_cache", "override")
 _BLAME: dict[Fault, str] = {
     "application": (
         "The fault is in the application's code[[ ({application})]], not in your set-up: its developer can mend it."
