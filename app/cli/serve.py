@@ -4,6 +4,7 @@ import argparse
 
 from app.cli.errors import CommandError
 from app.server import create_app, listen, logs
+from app.services import first_token
 from app.services.context import open_context
 
 
@@ -19,6 +20,8 @@ def run(args: argparse.Namespace) -> int:
     try:
         with listen.bind(args.host, args.port) as listener, open_context() as ctx:
             greeting = f"cltriage is listening on {listen.url_of(listener)}"
+            if command := first_token.command(ctx):
+                greeting += f"\nTo sign in as its first maintainer, make a token in another terminal:\n  {command}"
             listen.serve(create_app(ctx), listener, on_ready=lambda: print(greeting, flush=True))
     except listen.ListenError as error:
         raise CommandError(str(error)) from None

@@ -38,7 +38,9 @@ def _create(ctx: Context, args: argparse.Namespace) -> None:
     """Only the secret goes to standard output, so that `$(...)` captures it."""
     token = tokens.create(ctx, Caller.operator(), args.name, args.role)
     print(f"Token {token.name!r} may {token.role}, in {ctx.database.location}. It is shown only now:", file=sys.stderr)
-    print(token.secret)
+    print(token.secret, flush=True)
+    if token.role == "maintain":
+        print(f"Paste it on the site's sign-in page, {ctx.settings.link('/login')}", file=sys.stderr)
 
 
 def _list(ctx: Context, args: argparse.Namespace) -> None:

@@ -1,5 +1,6 @@
 """What every service works with."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from app.store.database import Database
 from app.store.errors import Unavailable, UnusableDatabase
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -72,8 +74,11 @@ def open_context(environ: Mapping[str, str] | None = None, *, create: bool = Tru
     environ = dict(os.environ if environ is None else environ)
     settings = from_env(Settings, environ)
     file = settings.database.removeprefix("sqlite:///")
-    if not create and file != settings.database and not Path(file).exists():
-        raise SettingsError(f"There is no database at {file}. Set CLTRIAGE_DATA_DIR or CLTRIAGE_DATABASE_URL.")
+    if file != settings.database and not Path(file).exists():
+        if not create:
+            raise SettingsError(f"There is no database at {file}. Set CLTRIAGE_DATA_DIR or CLTRIAGE_DATABASE_URL.")
+        if not (settings.database_url or environ.get("CLTRIAGE_DATA_DIR")):
+            log.warning("Making a new database at %s. If you have one elsewhere, set CLTRIAGE_DATA_DIR.", file)
     try:
         database = Database.open(settings.database, timeout=settings.database_timeout)
         upgrade_data(database)

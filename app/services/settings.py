@@ -1,17 +1,27 @@
 """Settings of the store and the services."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from app.settings import SettingsError
+
+_DATABASE_FILE = "cltriage.db"
+_PROJECT = Path(__file__).resolve().parents[2]
+
+
+def _default_data_dir() -> Path:
+    """`./data` if it holds a database. Otherwise a source checkout uses its own `data`, from any working folder."""
+    here = Path("data")
+    is_checkout = (_PROJECT / "scripts" / "serve").exists()
+    return _PROJECT / "data" if is_checkout and not (here / _DATABASE_FILE).exists() else here
 
 
 @dataclass(frozen=True)
 class Settings:
     """Where the data lives and who sees it."""
 
-    data_dir: Path = Path("data")
+    data_dir: Path = field(default_factory=_default_data_dir)
     """The folder that holds the SQLite database."""
     database_url: str | None = None
     """A `postgresql://` or `sqlite:///` URL. Unset: `cltriage.db` in the data folder."""
@@ -44,7 +54,7 @@ class Settings:
     @property
     def database(self) -> str:
         """The URL of the database in use."""
-        return self.database_url or f"sqlite:///{self.data_dir.resolve() / 'cltriage.db'}"
+        return self.database_url or f"sqlite:///{self.data_dir.resolve() / _DATABASE_FILE}"
 
     def link(self, path: str) -> str:
         """The public address of a page, or its bare path while no public URL is set."""
