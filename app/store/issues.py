@@ -42,7 +42,7 @@ _SAMPLES = (
     select(report_contents.c.diagnosis, *columns(reports, ReportRecord))
     .select_from(issue_samples.join(reports).join(report_contents))
     .where(issue_samples.c.issue_id == bindparam("id"))
-    .order_by(reports.c.pinned, reports.c.created_at, reports.c.id)
+    .order_by(reports.c.home_id != issue_samples.c.issue_id, reports.c.pinned, reports.c.created_at, reports.c.id)
     .limit(bindparam("limit"))
 )
 
@@ -148,7 +148,7 @@ def every(connection: Connection) -> list[IssueRecord]:
 
 
 def samples(connection: Connection, issue_id: int, limit: int) -> list[tuple[ReportRecord, dict[str, Any]]]:
-    """The reports that describe an issue, with their diagnoses. Oldest first, but those placed by hand last."""
+    """The reports that describe an issue, with their diagnoses. Oldest first, but last those merged or moved in."""
     return [
         (ReportRecord(*row[1:]), row[0]) for row in connection.execute(_SAMPLES, {"id": issue_id, "limit": limit}).all()
     ]

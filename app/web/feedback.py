@@ -28,7 +28,7 @@ _VOTED: dict[Effect, str] = {
     "address-limit": f"That is not counted: {_LIMIT}.",
 }
 _DISPUTED: dict[Effect, str] = {
-    "counted": "Thank you. The maintainers have been asked to review this diagnosis.",
+    "counted": "Thank you. This diagnosis is now in the maintainers' review queue.",
     "repeated": "You have called this diagnosis wrong before, so it is not counted again.",
     "address-limit": f"That is not counted, since {_LIMIT}.",
 }

@@ -80,6 +80,11 @@ def _curate(anyone, maintainer, reports):
     maintainer("POST", f"{issue('link')}/merge", into=reports["header"]["issue"]["id"])
     reports["split"] = anyone.submit(LOGS["fp64"])
     maintainer("POST", f"{issue('fp64')}/split", reports=[reports["split"]["id"]])
+    maintainer("PUT", f"/reports/{reports['option']['id']}/driver", driver="pocl")
+    reports["healthy"] = anyone.submit("Rendering finished in 12 seconds.")
+    maintainer("POST", "/review/dismissals", reports=[reports["healthy"]["id"]])
+    reports["vague"] = anyone.submit("Nothing is drawn.")
+    maintainer("PUT", f"/reports/{reports['vague']['id']}/family", family="no-device")
 
 
 def _track(site, github):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from app.cli import main
+from app.store import lines, search
 from tests.release import filling, released
 from tests.release.samples import undeclared
 from tests.support import compilers
@@ -66,6 +67,7 @@ def test_all_that_was_stored_is_there_and_the_site_goes_on(load, site, form, kin
     assert [loss for path, old in site["replies"].items() for loss in lost(old, maintainer("GET", path), path)] == []
     check_secrets(http, site)
     check_privacy(http, site)
+    check_search(http, site)
     check_new_reports(maintainer, site)
     if form != "export":  # An export leaves out sessions and the bot's queue.
         assert [item["state"] for item in maintainer("GET", "/deliveries")["items"]] == ["failed"]
@@ -90,6 +92,15 @@ def check_privacy(http, site):
     assert http.get("/api/v1/issues?q=UNRELEASED_SCHEME").json()["items"] == []
     found = http.get("/api/v1/issues?q=TILE_WIDTH").json()["items"]
     assert [issue["title"] for issue in found] == ["Tiles have no width"]
+
+
+def check_search(http, site):
+    """A stored report's deciding line is in the index of lines, and finds its issue."""
+    line = stored(site, "link")["diagnosis"]["findings"][0]["evidence"][0]["text"]
+    with http.ctx.database.read() as connection:
+        assert search.stored_line(line) in lines.of_issue(connection, stored(site, "link")["issue"]["id"])
+    found = http.get("/api/v1/issues", params={"q": line}).json()["items"]
+    assert stored(site, "link")["issue"]["id"] in [issue["id"] for issue in found]
 
 
 def check_new_reports(user, site):

@@ -20,6 +20,7 @@ MAINTAINER = Caller("maintain", "maintainer", "token")
 JIRA = Caller("submit", "jira", "token")
 BOT = Caller.tracker()
 HEALTHY = "Rendering finished in 12 seconds.\n"
+NO_PLATFORM = "clGetPlatformIDs failed: CL_PLATFORM_NOT_FOUND_KHR (-1001)\n"
 KERNEL = "__kernel void k(__global int *out) { out[0] = 1; }\n"
 
 

@@ -9,6 +9,7 @@ from app.services import tokens
 from app.services.access import Caller
 from app.services.admin import export
 from app.services.curation import decisions, merge, review, undo
+from app.services.curation.reports import give_family, set_driver
 from app.services.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from app.services.issues import feedback, queries, regressions, regroup, remedies
 from app.services.reports.amend import amend
@@ -295,6 +296,10 @@ def test_nothing_is_decided_without_the_role(ctx):
         (lambda *call: remedies.add(*call, title="x"), a.issue.id),
         (lambda *call: remedies.edit(*call, title="x"), a.issue.id, "m1"),
         (review.dismiss_all, a.id),
+        (lambda *call: review.dismiss(*call, report_ids=[a.id]),),
+        (review.restore, 1),
+        (give_family, a.id, "no-platform"),
+        (set_driver, a.id, "pocl"),
         (tokens.create, "me", "maintain"),
         (tokens.revoke, "me"),
         (export.restore, []),

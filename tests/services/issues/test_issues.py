@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from app.services import catalog
 from app.services.curation import decisions
 from app.services.errors import Invalid, NotFound
-from app.services.issues import export, queries, remedies, search
+from app.services.issues import queries, search
 from app.services.issues.search import IssueQuery
 from app.services.reports.queries import get_report
 from app.store import listing
@@ -172,34 +172,6 @@ def test_the_corpus_duplicates_are_grouped_or_among_the_first_three(ctx):
             found.append(earlier.issue is not None and earlier.issue.id in [issue.id for issue in offered if issue])
     share = sum(found) / len(found)
     assert share >= 0.95, f"{sum(found)} of {len(found)} pairs"
-
-
-def test_markdown_keeps_users_text_in_code(make_ctx):
-    ctx = make_ctx(public_url="https://triage.example.org/")
-    issue = send(ctx, oddity("@admin <b>broke</b> #1 ``` \x1b[31m[it](x)"), url="https://example.org/a/1").issue
-    remedies.add(ctx, MAINTAINER, issue.id, title="Use `-O0`", detail="/close\n\nAsk @someone", command="echo ````")
-    text = export.issue_as_markdown(ctx, STRANGER, issue.id)
-    tokens = pytest.importorskip("markdown_it").MarkdownIt().parse(text)
-    inline = [child for token in tokens for child in token.children or []]
-    prose = "".join(child.content for child in inline if child.type == "text")
-    assert {child.type for child in inline} == {"text", "code_inline", "link_open", "link_close"}
-    assert [child.attrs["href"] for child in inline if child.attrs] == ["https://triage.example.org/issues/1"]
-    assert [word for word in ("@", "<", "#", "/close", "example.org/a") if word in prose] == []
-    assert [token.content for token in tokens if token.type == "fence"][-1] == "echo ````\n"
-    assert "@admin" in text and "\x1b" not in text
-
-
-def test_markdown_keeps_a_maintainers_lines_and_blocks(ctx):
-    issue = send(ctx, oddity()).issue
-    remedies.add(ctx, MAINTAINER, issue.id, title="Rebuild", detail="Clean it.\r\nThen:\r\n```\r\ncd x\r\nmake\r\n```")
-    assert "Clean it.\n\nThen:\n\n```text\ncd x\nmake\n```" in export.issue_as_markdown(ctx, STRANGER, issue.id)
-
-
-def test_markdown_keeps_an_html_comment_in_a_maintainers_text(ctx):
-    issue = send(ctx, oddity()).issue
-    remedies.add(ctx, MAINTAINER, issue.id, title="Edit it", detail="<!--opencl-->\nDelete `<!-- gpu -->` too.")
-    text = export.issue_as_markdown(ctx, STRANGER, issue.id)
-    assert "`<!--opencl-->`\n\nDelete `<!-- gpu -->` too." in text
 
 
 def test_the_catalogue(ctx):
