@@ -12,7 +12,7 @@ from app.classifiers.text.placeholders import first_filled
 
 MAX_FACT = 160
 _APPLICATION_TEXTS = ("get_log", "without_gpu", "choose_device", "less_load", "clear_cache", "override")
-_BLAME: dict[Fault, str] = {
+BLAME: dict[Fault, str] = {
     "application": (
         "The fault is in the application's code[[ ({application})]], not in your set-up: its developer can mend it."
     ),
@@ -37,7 +37,7 @@ def advise(hit: Hit, family: Family, paste: ParsedPaste, evidence: list[Evidence
     fault = hit.fault or family.fault
     facts = report_facts(paste) | hit.facts | {"fault": fault}
     remedies = remedies_for(family, facts)
-    blames = (*(family.blame if fault == family.fault else ()), _BLAME[fault])
+    blames = (*(family.blame if fault == family.fault else ()), BLAME[fault])
     if paste.kernel is not None and (family.stage, fault) == ("kernel", "application"):  # The reader can change it.
         remedies.sort(key=lambda remedy: remedy.audience != "developer")
         blames = (*blames[:-1], _OWN_KERNEL)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from app.classifiers.advice.findings import _BLAME, remedies_for, tidy, with_application_texts
+from app.classifiers.advice.findings import BLAME, remedies_for, tidy, with_application_texts
 from app.classifiers.advice.templates import general_remedies
 from app.classifiers.model import Environment, Evidence, Finding
 from app.classifiers.parse.environment import environment_facts
@@ -24,7 +24,7 @@ def general_finding(family: Family, environment: Environment, evidence: list[Evi
         title=family.title,
         stage=family.stage,
         fault=family.fault,
-        blame=first_filled((_BLAME[family.fault],), facts) or "",
+        blame=first_filled((BLAME[family.fault],), facts) or "",
     )
 
 
@@ -38,7 +38,7 @@ def restated(finding: Finding, family: Family, environment: Environment) -> Find
         title=first_filled(family.headline, facts) or family.title,
         summary=first_filled(family.summary, facts) or family.title,
         remedies=remedies_for(family, facts),
-        blame=first_filled((_BLAME[finding.fault],), facts) or "",
+        blame=first_filled((BLAME[finding.fault],), facts) or "",
     )
 
 
