@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from app.classifiers.advice.findings import advise, next_steps, still_missing, tidy
+from app.classifiers.advice.machine import with_machine_cause
 from app.classifiers.advice.notes import notes_on
 from app.classifiers.fingerprint import fingerprint, identify, terms
 from app.classifiers.model import Diagnosis, Evidence, Missing
@@ -102,6 +103,7 @@ def _diagnose(
     catalog = catalog or load_catalog()
     lines, paste = parse(text, options, kernel, catalog, from_kernel_build=from_kernel_build)
     hits = rank(find_hits(paste, catalog), paste, catalog)
+    hits, machine_notes = with_machine_cause(hits, paste, catalog)
     diagnosis = Diagnosis("no-failure", environment=paste.environment, platforms=paste.system.platforms)
     wanted = (
         _describe_hits(diagnosis, hits, paste, lines, catalog)
@@ -110,7 +112,7 @@ def _diagnose(
     )
     diagnosis.missing = still_missing(wanted, paste)
     diagnosis.next_steps = next_steps(diagnosis.missing, paste)
-    diagnosis.notes = notes_on(diagnosis, paste)
+    diagnosis.notes = [*machine_notes, *notes_on(diagnosis, paste)]
     return diagnosis
 
 
@@ -152,13 +154,13 @@ def _describe_hits(
     diagnosis: Diagnosis, hits: list[Hit], paste: ParsedPaste, lines: Lines, catalog: Catalog
 ) -> tuple[Missing, ...]:
     for hit in hits:
-        family = catalog.families[hit.family]
+        family = hit.worded or catalog.families[hit.family]
         if family.enrich:
             ENRICHERS[family.enrich](hit, paste)
         add_reason(hit, paste)
         hit.facts = tidy(hit.facts)
         diagnosis.findings.append(advise(hit, family, paste, _evidence(hit.indexes, lines)))
-    first, family = hits[0], catalog.families[hits[0].family]
+    first, family = hits[0], hits[0].worded or catalog.families[hits[0].family]
     diagnosis.outcome = "diagnosed"
     identity = identify(first, family, paste)
     if identity is not None:

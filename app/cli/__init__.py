@@ -15,6 +15,7 @@ from app.settings import SettingsError
 
 COMMANDS = {
     "diagnose": "find the cause and the fix in a build log or a clinfo dump",
+    "machine": "examine this machine's OpenCL, and name what is wrong with it",
     "reproduce": "build a kernel on this machine's compilers and prove fixes",
     "check": "build a project's programs on this machine's compilers, as a gate for its changes",
     "targets": "list this machine's compilers",

@@ -12,7 +12,7 @@ _UNSURE = "Something failed, but this text does not show whether it was OpenCL."
 _YES_NO = {True: "yes", False: "no", None: "?"}
 
 
-def render(diagnosis: Diagnosis, stream: TextIO) -> str:
+def render(diagnosis: Diagnosis, stream: TextIO, *, no_failure: str | None = None) -> str:
     """The text to print on `stream`, which decides the width and the use of bold."""
     page = Page(stream)
     for place, finding in enumerate(diagnosis.findings):
@@ -21,7 +21,7 @@ def render(diagnosis: Diagnosis, stream: TextIO) -> str:
         page.prose(_UNSURE if diagnosis.tentative else _UNKNOWN, bold=True)
         _evidence(page, diagnosis.evidence)
     elif diagnosis.outcome == "no-failure":
-        page.prose("No OpenCL failure was found in this text.", bold=True)
+        page.prose(no_failure or "No OpenCL failure was found in this text.", bold=True)
     if diagnosis.closest:
         page.heading("It may also be" if diagnosis.findings else "It most resembles")
         families = load_catalog().families

@@ -15,7 +15,7 @@ _HEADINGS: dict[Kind, str] = {
     "unrecognized": "A failure of no known kind",
     "building": "Building your kernel",
     "kernel": "No cause found in this kernel",
-    "healthy": "No failure in this clinfo output",
+    "healthy": "No fault shows in this machine's OpenCL",
     "nothing": "No OpenCL failure found",
 }
 

@@ -32,7 +32,7 @@ def test_the_answer_comes_first_and_the_deciding_line_is_marked(reporter):
     ("text", "heading"),
     [
         ("All 12 tests passed.", "No OpenCL failure found"),
-        (CLINFO, "No failure in this clinfo output"),
+        (CLINFO, "No fault shows in this machine's OpenCL"),
         ("Error: the solver could not start", "A failure of no known kind"),
     ],
 )
