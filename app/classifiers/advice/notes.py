@@ -5,6 +5,7 @@ from app.classifiers.parse.drivers import DRIVERS
 from app.classifiers.parse.machine import health_notes
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import STATUSES
+from app.classifiers.rules.checks.recording import is_recording
 
 _UNMAINTAINED = ("clover", "beignet")
 
@@ -12,7 +13,7 @@ _UNMAINTAINED = ("clover", "beignet")
 def notes_on(diagnosis: Diagnosis, paste: ParsedPaste) -> list[str]:
     """What a reader should know besides the findings."""
     notes = (_status(diagnosis), _better_platform(diagnosis), _no_failure(diagnosis, paste))
-    return [*filter(None, notes), *health_notes(paste.system)]
+    return [*filter(None, notes), *([] if is_recording(paste) else health_notes(paste.system))]
 
 
 def _status(diagnosis: Diagnosis) -> str | None:

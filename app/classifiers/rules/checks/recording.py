@@ -6,7 +6,11 @@ from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
 
-_FAILED_CALL = re.compile(r"cl\w+ failed with CL_\w+ \(-\d+\)(?: for kernel '(?P<kernel>[^']+)')?: (?P<reason>.+)\.")
+_HEADING = Pattern(r"^cltriage run \d")
+_FAILED_CALL = re.compile(
+    r"(?P<call>cl\w+) failed with (?P<status_name>CL_\w+) \(-\d+\)"
+    r"(?: for kernel '(?P<kernel>[^']+)')?: (?P<reason>.+)\."
+)
 _SUMMARY = "`{call}` failed with `{status_name}`[[ for the kernel `{kernel}`]]: {reason}."
 _CRASH = Pattern(
     r"^The program crashed with (?P<signal>SIG\w+) (?:inside (?P<call>cl\w+)|between calls)"
@@ -16,9 +20,14 @@ _BUILDS = ("clBuildProgram", "clCompileProgram", "clLinkProgram")
 _WAITS_FOR_KERNELS = ("clFinish", "clFlush", "clWaitForEvents", "clEnqueueRead", "clEnqueueMap", "clEnqueueNDRange")
 
 
+def is_recording(paste: ParsedPaste) -> bool:
+    """Whether `cltriage run` wrote the paste, which then lists only the devices that the program used."""
+    return paste.find(_HEADING) is not None
+
+
 def add_reason(hit: Hit, paste: ParsedPaste) -> None:
     """Put the reason into the summary of whichever family the status belongs to."""
-    if hit.status and (found := _FAILED_CALL.fullmatch(paste.lines[hit.status.index].strip())):
+    if found := _FAILED_CALL.fullmatch(paste.lines[hit.indexes[0]].strip()):
         hit.facts |= {name: value for name, value in found.groupdict().items() if value}
         hit.summary = (_SUMMARY, *hit.summary)
 
