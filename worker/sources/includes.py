@@ -104,8 +104,10 @@ def resolve(sources: Sequence[tuple[str, str]], macros: Macros, search: Sequence
                     includes += [(found.name, beside, each) for each in _includes(found.text, macros)]
         if len(resolved.headers) == count:
             break
+    found_somewhere = {operand for (_, operand), each in meanings.items() if any(each)}
     for name, folder, directive in includes[:_MOST_INCLUDES]:
-        _record(resolved, name, directive, meanings[folder, directive.operand])
+        if directive.operand in found_somewhere:
+            _record(resolved, name, directive, meanings[folder, directive.operand])
     return resolved
 
 

@@ -6,7 +6,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from worker.syntax.options import split_options, unquoted
@@ -40,7 +40,8 @@ class Macros:
     def define(self, line: str) -> None:
         """Take what follows a `#define`."""
         name, definition = _parsed(line)
-        self._defined[name][definition] = None
+        if len(self._defined[name]) < _MOST_NAMES:
+            self._defined[name][definition] = None
 
     def undefine(self, name: str) -> None:
         """After an `#undef`, a file's own definition may replace that of the options."""
@@ -52,6 +53,8 @@ class Macros:
 
     def names(self, operand: str) -> list[str]:
         """Each `"name"` or `<name>` that what follows an `#include` may expand to."""
+        if operand[0] not in '"<' and self._steps > _MOST_STEPS:
+            return []
         expansions = [[operand]] if operand[0] in '"<' else self._expanded(_tokens(operand), frozenset(), 0)
         texts = ("".join(tokens).strip() for tokens in islice(expansions, _MOST_NAMES))
         return list(dict.fromkeys(text for text in texts if re.fullmatch(r'"[^"]+"|<[^>]+>', text)))
@@ -66,11 +69,13 @@ class Macros:
         if self._steps > _MOST_STEPS or depth > _DEEPEST:
             return
         for index, name in enumerate(tokens):
-            arguments, end = _arguments(tokens, index + 1) if self._definitions(name) else (None, 0)
-            usable = [each for each in self._definitions(name) if each.parameters is None or arguments is not None]
-            if name in active or not usable:
+            if name in active or self._steps > _MOST_STEPS or not (definitions := self._definitions(name)):
                 continue
-            for definition in usable:
+            self._steps += len(tokens)
+            arguments, end = _arguments(tokens, index + 1)
+            if not (usable := [each for each in definitions if each.parameters is None or arguments is not None]):
+                continue
+            for definition in takewhile(lambda _: self._steps <= _MOST_STEPS, usable):
                 rest = tokens[index + 1 :] if definition.parameters is None else tokens[end:]
                 given = dict(zip(definition.parameters or (), arguments or (), strict=False))
                 for body in self._substituted(_tokens(definition.body), given, active, depth + 1):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from worker.syntax.tokens import tokenize
+from worker.syntax.tokens import LAYOUT, tokenize
 
 KERNEL = re.compile(r"\b(?:(?:__)?kernel\b[^;{}]{0,300}?\bvoid|void\s++(?:__)?kernel)\s+\w+\s*\(")
 _HELPER = re.compile(
@@ -93,11 +93,13 @@ def _closing(text: str, start: int) -> int | None:
 
 def _in_literals(text: str) -> list[Chunk]:
     """The literals that hold kernels and their helpers. A fragment with no kernel counts if it can be nothing else."""
-    if not ('R"' in text or text.lstrip().startswith('"') or ("kernel" in text and ('"' in text or "'" in text))):
+    first = next((token for token in tokenize(text) if token.kind not in LAYOUT), None)
+    begins_with_one = first is not None and text.startswith(('"', 'R"'), first.start)
+    if not (begins_with_one or 'R"' in text or ("kernel" in text and ('"' in text or "'" in text))):
         return []
     outside, runs = _literals(text)
     texts = ["".join(chunk.text for chunk in run) for run in runs]
-    if not outside.strip(" \t\r\n;"):
+    if begins_with_one and not outside.strip(" \t\r\n;"):
         wanted = runs
     elif KERNEL.search(outside.lower()):
         return []

@@ -16,6 +16,7 @@ MAX_HEADERS = 200
 MAX_HEADER_BYTES = 2 * MAX_KERNEL_BYTES
 _MAX_NAME_BYTES = 200
 _MOST_FOLDERS = 32
+_MOST_SEARCHES = 1000  # Beyond these, the compiler finds a header only under its own name.
 
 
 def check_headers(headers: Mapping[str, str]) -> dict[str, str]:
@@ -62,11 +63,13 @@ class _Finder:
         self._by_file_name = defaultdict(list)
         for name in headers:
             self._by_file_name[posixpath.basename(name)].append(name)
+        self._searches = 0
         self._reached: dict[str, str] = {}
         """The path by which each header was first included."""
 
     def find(self, written: str, folders: Sequence[str]) -> tuple[Found, str] | None:
-        names = self._by_file_name.get(posixpath.basename(written), [])
+        self._searches += 1
+        names = self._by_file_name.get(posixpath.basename(written), []) if self._searches <= _MOST_SEARCHES else []
         paths = [posixpath.normpath(posixpath.join(folder, written)) for folder in folders] if names else []
         for folder, path in zip(folders, paths, strict=False):
             if path in self._headers:

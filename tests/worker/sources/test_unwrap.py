@@ -65,6 +65,7 @@ def test_unwraps_a_stringified_kernel():
         'KERNEL void k() { printf("in kernel void k()\\n"); }',
         '// "__kernel void k() {}"\nfloat f(void);',
         "#define STRINGIFY(x) #x\n__kernel void k(__global int *o);",
+        '#define NAME "BLUR"\n#include "kernel.cl"\n',
         "",
     ],
 )
