@@ -16,6 +16,7 @@ from app.settings import SettingsError
 COMMANDS = {
     "diagnose": "find the cause and the fix in a build log or a clinfo dump",
     "machine": "examine this machine's OpenCL, and name what is wrong with it",
+    "run": "run a program, explain its OpenCL failure, and put a proven fix in",
     "reproduce": "build a kernel on this machine's compilers and prove fixes",
     "check": "build a project's programs on this machine's compilers, as a gate for its changes",
     "targets": "list this machine's compilers",
@@ -51,7 +52,7 @@ def _joined_options(argv: Sequence[str]) -> list[str]:
     """Build options begin with a dash, so argparse would take those after `--options` for a flag of its own."""
     joined: list[str] = []
     for word in argv:
-        if joined[-1:] == ["--options"] and not word.startswith("--"):
+        if argv[0] != "run" and joined[-1:] == ["--options"] and not word.startswith("--"):
             joined[-1] += f"={word}"
         else:
             joined.append(word)
