@@ -103,6 +103,8 @@ class Platform:
     version: str | None = None
     vendor: str | None = None
     driver: str | None = None
+    cut_short: bool = False
+    """The dump ends, or has a gap, before it has shown all of this platform's devices."""
 
 
 @dataclass(slots=True)

@@ -297,3 +297,18 @@ def test_any_jumble_of_lines_is_read_and_points_inside_the_paste(lines):
     assert {*system.lines, *system.no_device_at.values()} <= set(range(len(lines)))
     assert all(not system.platforms[index].devices for index in system.no_device_at)
     assert all(note.endswith(".") for note in health_notes(system))
+
+
+@pytest.mark.parametrize(
+    ("text", "cut_short"),
+    [
+        (DEFAULT, [False, False]),
+        (DEFAULT.partition("  Device Name")[0], [False, True]),
+        (DEFAULT.partition("Number of devices")[0], [True, True]),
+        (DEFAULT.replace("devices                                 1", "devices  2"), [False, True]),
+    ],
+)
+def test_a_dump_that_is_cut_short_says_so(text, cut_short):
+    system = read(text)
+    assert [platform.cut_short for platform in system.platforms] == cut_short
+    assert any("cut short" in note for note in health_notes(system)) == any(cut_short)

@@ -24,6 +24,8 @@ class Section:
     values: dict[str, str] = field(default_factory=dict)
     devices: list[dict[str, str]] = field(default_factory=list)
     no_device_at: int | None = None
+    declared: int | None = None
+    """How many devices the dump says there are."""
 
     def platform(self) -> Platform:
         """The platform as a diagnosis shows it."""
@@ -33,7 +35,8 @@ class Section:
         )
         devices = [device_from(values) for values in self.devices]
         clues = [clue for device in devices for clue in (device.name, device.driver_version)]
-        return Platform(name, devices, version, vendor, driver_of_platform(name, version, clues))
+        cut_short = self.no_device_at is None and len(devices) < (self.declared or 1)
+        return Platform(name, devices, version, vendor, driver_of_platform(name, version, clues), cut_short)
 
 
 class Dump:
@@ -42,8 +45,7 @@ class Dump:
     def __init__(self, properties: list[Property]) -> None:
         self.properties = properties
         self.sections: list[Section] = []
-        count = properties[0].value.split()[:1] if properties[0].key == "platforms" else []
-        self.declared = int(count[0]) if count and count[0].isdecimal() and len(count[0]) < 4 else None
+        self.declared = _count(properties[0]) if properties[0].key == "platforms" else None
         self._current = -1
         self._tag = ""
         self._read([item for item in properties if item.key not in ("", "platforms")])
@@ -107,7 +109,8 @@ class Dump:
             self._enter_next()
         section = self.sections[self._current]
         if item.key == "devices":
-            if item.value.split()[:1] == ["0"] and not section.devices:
+            section.declared = _count(item)
+            if section.declared == 0 and not section.devices:
                 section.no_device_at = item.at
         elif section.no_device_at is None and len(section.devices) <= MAX_DEVICES:
             if not section.devices or (item.key in _BEGINS_DEVICE and item.key in section.devices[-1]):
@@ -132,3 +135,8 @@ class Dump:
     def shape(self) -> list[tuple[str | None, int]]:
         """What `clinfo -l` and the full dump of one machine have in common."""
         return [(section.values.get("platform.name"), len(section.devices)) for section in self.sections]
+
+
+def _count(item: Property) -> int | None:
+    word = next(iter(item.value.split()), "")
+    return int(word) if word.isdecimal() and len(word) < 4 else None

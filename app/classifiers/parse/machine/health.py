@@ -21,8 +21,13 @@ _WHY_EMPTY = {
 
 def notes(system: System) -> list[str]:
     """Every note that applies, without repeats."""
-    checks = (_empty_platforms, _old_hardware, _rocm, _duplicates, _limited_drivers, _device_limits)
+    checks = (_cut_short, _empty_platforms, _old_hardware, _rocm, _duplicates, _limited_drivers, _device_limits)
     return list(dict.fromkeys(note for check in checks for note in check(system)))
+
+
+def _cut_short(system: System) -> Iterator[str]:
+    if cut := [platform.name for platform in system.platforms if platform.cut_short]:
+        yield f"clinfo's output is cut short: it does not show the devices of {_listed(cut) or 'a platform'} in full."
 
 
 def _empty_platforms(system: System) -> Iterator[str]:
@@ -74,6 +79,8 @@ def _duplicates(system: System) -> Iterator[str]:
 
 
 def _limited_drivers(system: System) -> Iterator[str]:
+    if any(platform.cut_short for platform in system.platforms):  # These notes are about all that there is.
+        return
     devices = system.devices
     if devices and all(map(is_cpu, devices)) and not system.report:
         yield "Only the CPU is available to OpenCL. If this machine has a GPU, its OpenCL driver is not set up."
