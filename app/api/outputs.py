@@ -190,6 +190,8 @@ class Report(ReportHead):
     """For the first finding, maintainers' first."""
     similar: list[SimilarIssue]
     reproduction: Reproduced
+    fix_worked: bool
+    """The kernel or its options were revised, and the targets that showed the failure now build it."""
 
 
 class SubmittedReport(Report):
@@ -206,7 +208,7 @@ class ReportParts(Output):
 
     text: str
     kernel: str | None
-    options: str | None
+    options: Annotated[str | None, BeforeValidator(lambda options: options or None)]
     headers: Annotated[dict[str, str], BeforeValidator(lambda headers: headers or {})]
 
 

@@ -62,6 +62,14 @@ def change(connection: Connection, report_id: str, **values: object) -> None:
     connection.execute(update(reproductions).where(reproductions.c.report_id == report_id), values)
 
 
+def move(connection: Connection, report_id: str, scope: str) -> None:
+    """Put a reproduction in another scope. Its results are no longer reused, since their keys name the old one."""
+    connection.execute(
+        update(reproductions).where(reproductions.c.report_id == report_id), {"scope": scope, "probe_key": None}
+    )
+    connection.execute(update(reproduction_jobs).where(_jobs.report_id == report_id), {"reuse_key": None})
+
+
 def rank(connection: Connection, report_id: str, value: int | None) -> None:
     """Say how well a report's reproduction shows its issue; None if it does not."""
     connection.execute(_RANK, {"report": report_id, "reproduction_rank": value})

@@ -17,9 +17,9 @@ _INSERT = reports.insert()
 _INSERT_CONTENTS = report_contents.insert()
 _UPDATE = reports.update().where(reports.c.id == bindparam("report"))
 _UPDATE_CONTENTS = report_contents.update().where(report_contents.c.report_id == bindparam("report"))
-_RESULT = select(report_contents.c.diagnosis, report_contents.c.from_build, report_contents.c.has_kernel).where(
-    report_contents.c.report_id == bindparam("id")
-)
+_RESULT = select(
+    report_contents.c.diagnosis, report_contents.c.from_build, report_contents.c.has_kernel, report_contents.c.failed_on
+).where(report_contents.c.report_id == bindparam("id"))
 # Spelt out, since a partial index is not used for a bound value.
 _TRUSTED = text("origin != 'anonymous'")
 
@@ -30,6 +30,7 @@ class Result(NamedTuple):
     diagnosis: dict[str, Any]
     from_build: bool
     has_kernel: bool
+    failed_on: list[str] | None
 
 
 def get(connection: Connection, report_id: str) -> ReportRecord | None:
@@ -39,7 +40,7 @@ def get(connection: Connection, report_id: str) -> ReportRecord | None:
 
 
 def result(connection: Connection, report_id: str) -> Result | None:
-    """A report's diagnosis, read without touching its large parts."""
+    """A report's diagnosis, without its large parts."""
     row = connection.execute(_RESULT, {"id": report_id}).first()
     return Result(*row) if row else None
 

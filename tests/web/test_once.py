@@ -71,14 +71,14 @@ def test_signing_out_twice_from_a_closed_site_ends_at_the_sign_in_form(make_ctx)
 @pytest.fixture
 def held(monkeypatch):
     """Holds the first submission in the middle of its work, until `go` is set."""
-    analyse, begun, go = diagnose.analyse, threading.Event(), threading.Event()
+    analyse, begun, go = diagnose.analyse_new, threading.Event(), threading.Event()
 
     def slowly(*arguments, **named):
         begun.set()
         assert go.wait(60)
         return analyse(*arguments, **named)
 
-    monkeypatch.setattr(diagnose, "analyse", slowly)
+    monkeypatch.setattr(diagnose, "analyse_new", slowly)
     yield begun, go
     go.set()
 

@@ -32,10 +32,10 @@ def prepare(
 ) -> Request | None:
     """What to build for a report, or None if it holds neither a kernel nor enough for a probe.
 
-    `diagnosis` is that of the paste `text` alone. Options that were not given are taken from the log. `files`
+    `diagnosis` is that of the paste `text` alone. With `options` None, the log's are used. `files`
     says how the kernel (under `SOURCE`) and the headers were named and saved.
     """
-    used = options or diagnosis.environment.options or ""
+    used = (diagnosis.environment.options or "") if options is None else options
     request = Request(
         program=Program("", used, dict(headers or {})),
         reported=_failure(diagnosis),

@@ -10,8 +10,10 @@ from app.services.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 from app.services.issues import grouping
 from app.services.reports import diagnose, inputs, submit, views
 from app.services.reports.inputs import Amendment, Submission
+from app.services.reports.revisions import Change, applied
 from app.services.reports.views import ReportView
 from app.services.reproductions import requests
+from app.services.reproductions.views import ReproductionView, reproduction_view
 from app.store import reports
 from app.store.records import ReportRecord
 from app.store.types import now
@@ -43,7 +45,7 @@ def put_by_url(ctx: Context, caller: Caller, submission: Submission) -> ReportVi
             stored = None if found else submit.store(ctx, connection, draft)
         if stored:
             return submit.first_view(ctx, caller, draft, *stored)
-    same = ("text", "kernel", "options", "headers", "title", "project", "private", "patterns", "reproduce")
+    same = ("text", "kernel", "options", "headers", "files", "title", "project", "private", "patterns", "reproduce")
     change = Amendment(**{name: getattr(submission, name) for name in same})
     if caller.origin == "tracker":
         change = replace(change, private_repository=submission.private_repository)
@@ -54,14 +56,15 @@ def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) ->
     with ctx.database.snapshot() as connection:
         seen = find_editable_report(connection, caller, report_id)
         before = reports.contents(connection, report_id)
+        reproduction = reproduction_view(connection, report_id)
     if before is None:
         raise NotFound(NO_REPORT)
     details = _details(change)
-    added = inputs.paste(change.add_text)
-    given = _contents(before, change, added)
+    checked = _checked(before, change, _failed_on(before, reproduction))
     if caller.spend:
-        caller.spend(len(added) + max(0, given.size - before.size))
-    analysis = diagnose.analyse(ctx, given, client=caller.client, added_text=added, reproduce=change.reproduce)
+        caller.spend(len(checked.add_text) + max(0, applied(before, checked).size - before.size))
+    base = before if change.patterns is None else replace(before, patterns=inputs.patterns(change.patterns))
+    analysis = diagnose.analyse_change(ctx, caller, base, checked, reproduce=change.reproduce)
     submitter = submit.submitter(ctx, caller, seen)
     with ctx.database.write() as connection:
         old = find_report(connection, report_id)
@@ -74,14 +77,8 @@ def _attempt(ctx: Context, caller: Caller, report_id: str, change: Amendment) ->
             reports.save_contents(connection, report_id, analysis.contents, analysis.diagnosis.to_dict())
             grouping.regroup(ctx, connection, old, new)
             if analysis.contents != before or new.scope != old.scope:
-                requests.enqueue(
-                    ctx,
-                    connection,
-                    analysis.to_build,
-                    report_id=new.id,
-                    scope=new.scope,
-                    submitter=submitter,
-                    replace=True,
+                requests.update(
+                    ctx, connection, analysis.to_build, report_id=new.id, scope=new.scope, submitter=submitter
                 )
     with ctx.database.read() as connection:
         notice = submit.MADE_PRIVATE if analysis.holds_secret and (not old.private or change.private is False) else None
@@ -98,26 +95,34 @@ def _details(change: Amendment) -> dict[str, str | None]:
     return {name: checked for name, (given, checked) in details.items() if given is not None}
 
 
-def _contents(before: Contents, change: Amendment, added: str) -> Contents:
-    text = before.text if change.text is None else inputs.paste(change.text)
-    if len(text) + len(added) > MAX_TEXT_BYTES:
+def _checked(before: Contents, change: Amendment, failed_on: tuple[str, ...]) -> Change:
+    checked = Change(
+        text=None if change.text is None else inputs.paste(change.text),
+        kernel=None if change.kernel is None else inputs.kernel(change.kernel) or "",
+        options=None if change.options is None else inputs.options(change.options) or "",
+        headers=None if change.headers is None else inputs.headers(change.headers) or {},
+        files=inputs.files(change),
+        add_text=inputs.paste(change.add_text),
+        failed_on=failed_on,
+    )
+    after = applied(before, checked)
+    if len(after.text) + len(checked.add_text) > MAX_TEXT_BYTES:
         raise TooLarge(
             "With this addition the report would pass the limit of 10 MiB. Replace its text instead.", "text"
         )
-    kernel = before.kernel if change.kernel is None else inputs.kernel(change.kernel)
-    if not (text or added or kernel):
+    if not (after.text or checked.add_text or after.kernel):
         raise Invalid("That would leave the report empty. Delete it instead.", "text")
-    options = before.options if change.options is None else inputs.options(change.options)
-    headers = before.headers if change.headers is None else inputs.headers(change.headers)
-    same_build = (kernel, options, headers) == (before.kernel, before.options, before.headers)
-    return Contents(
-        text=text,
-        kernel=kernel,
-        options=options,
-        headers=headers,
-        patterns=before.patterns if change.patterns is None else inputs.patterns(change.patterns),
-        # Without a kernel, what was built came out of the text.
-        build_log=before.build_log if same_build and (kernel or change.text is None) else None,
+    return checked
+
+
+def _failed_on(before: Contents, reproduction: ReproductionView | None) -> tuple[str, ...]:
+    """The targets on which the kernel shows the failure that the report's diagnosis names."""
+    if reproduction is None or reproduction.result.probe:
+        return ()
+    return tuple(
+        build.target
+        for build in reproduction.result.builds
+        if build.verdict == "reproduced" or (before.build_log and build.is_fault)
     )
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from app import classifiers
 from app.classifiers import Catalog
-from app.classifiers.model import Diagnosis
-from app.parts import Contents
+from app.classifiers.model import Diagnosis, Environment
+from app.parts import Contents, LoggedWith
 from worker.model import Request
 from worker.plan.jobs import prepare
+from worker.sources.model import GivenFile
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,26 +23,24 @@ class Analysis:
     to_build: Request | None
 
 
-def analyse(given: Contents, families_dir: Path | None, added_text: str = "", reproduce: bool = False) -> Analysis:
+def analyse(given: Contents, families_dir: Path | None, reproduce: bool = False) -> Analysis:
     """Raises `InputError` for a text that cannot be used. With `reproduce`, work out what a worker could build."""
     catalog = catalog_for(families_dir, given.patterns)
-    text, kernel, options = _joined(given.text, added_text), given.kernel, given.options
-    if text or not kernel:
-        reading = classifiers.read(classifiers.check_text(text), options=options, kernel=kernel, catalog=catalog)
-        text, of_paste = reading.text, reading.diagnosis
-    else:
-        of_paste = Diagnosis("no-failure")
-        of_paste.environment.options = classifiers.redact(options) if options else None
+    kernel, options = given.kernel, given.options
+    text, of_paste = _read_paste(given, catalog)
     of_build = None
     if given.build_log:
         built = classifiers.diagnose_build(given.build_log, options=options, kernel=kernel, catalog=catalog)
         of_build = decided_by_build(of_paste, built)
+    files = {key: GivenFile.from_dict(file) for key, file in (given.files or {}).items()}
     compiled = (kernel, options, *(given.headers or {}).values())
     return Analysis(
         replace(given, text=text, build_log=given.build_log if of_build else None),
         of_build or of_paste,
         any(classifiers.holds_secret(source) for source in compiled if source),
-        prepare(of_paste, text=text, kernel=kernel, options=options, headers=given.headers) if reproduce else None,
+        prepare(of_paste, text=text, kernel=kernel, options=options, headers=given.headers, files=files)
+        if reproduce
+        else None,
     )
 
 
@@ -77,7 +76,21 @@ def shows_cause(paste: Diagnosis) -> bool:
     return first.confidence == "high" or any(m.severity == "error" for m in classifiers.compiler_messages(shown))
 
 
-def _joined(text: str, added: str) -> str:
-    if not added:
-        return text
-    return text + ("\n" if text and not text.endswith("\n") else "") + classifiers.check_text(added)
+def _read_paste(given: Contents, catalog: Catalog) -> tuple[str, Diagnosis]:
+    """The redacted text and its diagnosis."""
+    logged = given.logged_with or LoggedWith(kernel=given.kernel, options=given.options)
+    if given.kernel and not given.text:
+        return "", Diagnosis(
+            "no-failure", environment=Environment(options=classifiers.redact(given.options or "") or None)
+        )
+    whole = classifiers.read(classifiers.check_text(given.text), **logged, catalog=catalog)
+    if not given.log_start:
+        return whole.text, whole.diagnosis
+    latest_log = "\n" * given.log_start + whole.text.split("\n", given.log_start)[-1]
+    latest = classifiers.diagnose(latest_log, **logged, catalog=catalog)
+    # The machine is still the same, and only the earlier text may show it.
+    latest.platforms = latest.platforms or whole.diagnosis.platforms
+    for name in ("driver", "driver_version", "device", "os", "application", "application_version"):
+        if getattr(latest.environment, name) is None:
+            setattr(latest.environment, name, getattr(whole.diagnosis.environment, name))
+    return whole.text, latest

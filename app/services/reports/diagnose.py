@@ -9,7 +9,7 @@ from app.parts import Contents
 from app.services.access import Caller, require_reader
 from app.services.context import Context
 from app.services.errors import Invalid
-from app.services.reports import analysis, inputs, isolate
+from app.services.reports import analysis, inputs, isolate, revisions
 from app.services.reports.analysis import Analysis
 
 T = TypeVar("T")
@@ -35,11 +35,22 @@ def diagnose(
     return _run(ctx, caller.client, given.size, analysis.diagnose, given)
 
 
-def analyse(
-    ctx: Context, given: Contents, *, client: str | None = None, added_text: str = "", reproduce: bool = False
+def analyse(ctx: Context, stored: Contents) -> Analysis:
+    """Redact and diagnose stored contents again. Never call this, or the next two, inside a write transaction."""
+    return _run(ctx, None, stored.size, analysis.analyse, stored)
+
+
+def analyse_new(ctx: Context, caller: Caller, given: Contents, *, reproduce: bool) -> Analysis:
+    """Check, redact and diagnose a new report's contents."""
+    return _run(ctx, caller.client, given.size, revisions.analyse_new, given, reproduce)
+
+
+def analyse_change(
+    ctx: Context, caller: Caller, before: Contents, change: revisions.Change, *, reproduce: bool
 ) -> Analysis:
-    """Check, redact and diagnose a report's contents. Never call this inside a write transaction."""
-    return _run(ctx, client, given.size + len(added_text), analysis.analyse, given, added_text, reproduce)
+    """Apply a change to stored contents, and check, redact and diagnose the result."""
+    size = before.size + change.size + len(change.add_text)
+    return _run(ctx, caller.client, size, revisions.analyse_change, before, change, reproduce)
 
 
 def _run(

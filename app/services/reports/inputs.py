@@ -12,6 +12,7 @@ from app.classifiers.text.redact import redact_url
 from app.parts import Parts
 from app.services.errors import Invalid, TooLarge
 from app.store.types import storable
+from worker.sources.model import SOURCE, GivenFile
 from worker.sources.uploads import check_headers
 
 MAX_TITLE = 300
@@ -92,6 +93,13 @@ def headers(files: Mapping[str, str] | None) -> dict[str, str] | None:
         return {storable(name): storable(text) for name, text in check_headers(files).items()} if files else None
     except InputError as error:
         raise refusal(error, "headers") from None
+
+
+def files(given: Parts) -> dict[str, dict[str, Any]] | None:
+    """How the sources were saved, where that matters to a diff. A source given as text may begin with a BOM."""
+    sources = {SOURCE: given.kernel or "", **(given.headers or {})}
+    marked = {key: GivenFile(bom=True).to_dict() for key, text in sources.items() if text.startswith("\ufeff")}
+    return (marked | (given.files or {})) or None
 
 
 def options(text: str | None) -> str | None:

@@ -101,11 +101,12 @@ def prepare(ctx: Context, caller: Caller, submission: Submission) -> Draft:
         kernel=inputs.kernel(submission.kernel),
         options=inputs.options(submission.options),
         headers=inputs.headers(submission.headers),
+        files=inputs.files(submission),
         patterns=inputs.patterns(submission.patterns),
     )
     if caller.spend:
         caller.spend(given.size)
-    analysis = diagnose.analyse(ctx, given, client=caller.client, reproduce=submission.reproduce)
+    analysis = diagnose.analyse_new(ctx, caller, given, reproduce=submission.reproduce)
     report.private = report.private or submission.private_repository or analysis.holds_secret
     report = grouping.labelled(report, analysis.diagnosis, in_repository=submission.private_repository)
     return Draft(report, analysis, edit_token, submitter(ctx, caller, report))

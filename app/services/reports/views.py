@@ -1,6 +1,7 @@
 """A report's views, for a caller whose right to it has been checked. Any text in them may be a user's: escape it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +9,7 @@ from sqlalchemy import Connection
 
 from app.classifiers import Segment
 from app.classifiers.model import Diagnosis
-from app.parts import Parts
+from app.parts import Contents
 from app.services.access import NO_REPORT, Caller, may_edit
 from app.services.context import Context
 from app.services.errors import NotFound
@@ -70,6 +71,8 @@ class ReportView(ReportSummaryView):
     """For the first finding, in the order to show: maintainers' first."""
     similar: list[Similar]
     reproduction: ReproductionView | None
+    fix_worked: bool
+    """The kernel or its options were revised, and the targets that showed the failure now build it."""
     can_edit: bool
     notice: str | None = None
     """Something that the submitter should hear now, such as why the report was made private."""
@@ -91,7 +94,7 @@ class ReportPage:
     """The paste, folded and marked. Empty if there is none."""
     build_log: list[Segment]
     """The worker's log, where the findings come from it."""
-    parts: Parts
+    parts: Contents
     duplicates: list[ReportSummaryView]
     """The latest other reports of its issue."""
 
@@ -138,6 +141,7 @@ def load(
         issue,
         from_build=result.from_build,
         has_kernel=result.has_kernel,
+        failed_on=result.failed_on or (),
         reproduction=reproduction_view(connection, report.id),
         notice=notice,
     )
@@ -154,6 +158,7 @@ def build(
     has_kernel: bool,
     reproduction: ReproductionView | None,
     from_build: bool = False,
+    failed_on: Sequence[str] = (),
     notice: str | None = None,
     edit_token: str | None = None,
 ) -> ReportView:
@@ -166,7 +171,7 @@ def build(
     realms = ["", report.scope] if caller.maintains and scopes.is_repository(report.scope) else [""]
     terms = index.terms_of(diagnosis, report.family) if diagnosis.outcome != "no-failure" else []
     return ReportView(
-        **report_fields(report) | {"family": family or report.family},
+        **report_fields(replace(report, family=family or report.family)),
         updated_at=report.updated_at,
         diagnosis=shown,
         diagnosed=diagnosis,
@@ -179,6 +184,7 @@ def build(
         remedies=remedies.gather(connection, shown, seen, None if issue or edit_token else report.id),
         similar=similar.find_similar(ctx, connection, terms, realms, issue.id if issue else None),
         reproduction=reproduction,
+        fix_worked=not from_build and reproduction is not None and reproduction.builds_on(failed_on),
         can_edit=edit_token is not None or may_edit(caller, report),
         notice=notice,
         edit_token=edit_token,

@@ -24,22 +24,37 @@ def enqueue(
     report_id: str,
     scope: str,
     submitter: str,
-    replace: bool = False,
 ) -> ReproductionView | None:
     """Queue what `worker.plan.jobs.prepare` made of a report, inside the transaction that stores the report.
 
-    A new report with nothing to build costs no query. With `replace`, the report's earlier jobs are superseded:
-    whatever their workers still send is dropped.
+    A report with nothing to build costs no query.
     """
-    if replace:
-        if wanted and (kept := _unchanged(connection, report_id, scope, wanted)):
-            rounds.diagnose_from_build(ctx, connection, report_id, wanted, kept.result)
-            return kept
-        ledger.remove(connection, report_id)
     if wanted is None:
         return None
     known = _known_probe(ctx, connection, report_id, scope, wanted)
     return known or _open(ctx, connection, report_id, scope, submitter, wanted)
+
+
+def update(
+    ctx: Context, connection: Connection, wanted: Request | None, *, report_id: str, scope: str, submitter: str
+) -> None:
+    """`enqueue` for a report that has changed. Its reproduction is kept if the change does not touch it.
+
+    Otherwise its jobs are superseded, and whatever their workers still send is dropped. A reduction that was asked for
+    is done again as long as the program is the same.
+    """
+    if wanted and (current := reproduction_view(connection, report_id)):
+        asked = ledger.asked(connection, report_id)
+        earlier = Request.from_dict(asked.request)
+        if earlier.program == wanted.program:
+            wanted = replace(wanted, reduce=earlier.reduce)
+        if earlier == wanted and current.state != "failed":
+            if asked.scope != scope:
+                ledger.move(connection, report_id, scope)
+            rounds.diagnose_from_build(ctx, connection, report_id, wanted, current.result)
+            return
+    ledger.remove(connection, report_id)
+    enqueue(ctx, connection, wanted, report_id=report_id, scope=scope, submitter=submitter)
 
 
 def retry(ctx: Context, caller: Caller, report_id: str) -> ReproductionView:
@@ -126,16 +141,6 @@ def _require_room(ctx: Context, connection: Connection, submitter: str) -> None:
     """A full queue passes, so it is `Unavailable`. Waiting does not help where reproduction is turned off."""
     if refusal := _refusal(ctx, connection, submitter):
         raise Conflict(refusal) if refusal == TURNED_OFF else Unavailable(refusal)
-
-
-def _unchanged(connection: Connection, report_id: str, scope: str, wanted: Request) -> ReproductionView | None:
-    """The present reproduction, if it has not failed and the change to the report does not touch it."""
-    current = reproduction_view(connection, report_id)
-    if not current or current.state == "failed":
-        return None
-    asked = ledger.asked(connection, report_id)
-    same = asked.scope == scope and replace(Request.from_dict(asked.request), reduce=False) == wanted
-    return current if same else None
 
 
 def _editable(ctx: Context, connection: Connection, caller: Caller, report_id: str) -> ReproductionView:

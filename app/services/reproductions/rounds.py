@@ -114,8 +114,11 @@ def advance(ctx: Context, connection: Connection, state: ReproductionState, *, s
 def diagnose_from_build(
     ctx: Context, connection: Connection, report_id: str, request: Request, result: Reproduction
 ) -> None:
-    """Let a worker's log diagnose and group the report, if its paste shows no cause."""
-    if build := deciding_build(result, request.driver):
+    """Let a worker's log diagnose and group the report, if its paste shows no cause.
+
+    A header that was left out of the report is no bug, so it is asked for instead.
+    """
+    if not result.missing_headers and (build := deciding_build(result, request.driver)):
         from_build.learn(ctx, connection, report_id, build.log)
 
 

@@ -1,5 +1,6 @@
 """Stored reproductions, for a caller whose right to the report has been checked."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +27,19 @@ class ReproductionView:
     def pending(self) -> bool:
         """Whether more is to come."""
         return self.state in ("queued", "running")
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether a limit, a crash or a missing worker left something unanswered, so that another try may tell more."""
+        result = self.result
+        unanswered = any(build.verdict in ("timeout", "crashed", "unavailable") for build in result.builds)
+        unproven = any(fix.timed_out for fix in result.fixes)
+        return self.state == "failed" or unanswered or unproven or not result.reduction_complete
+
+    def builds_on(self, targets: Collection[str]) -> bool:
+        """Whether the kernel has been built on some of these targets, and has failed on none."""
+        verdicts = {build.verdict for build in self.result.builds if build.target in targets}
+        return not (self.result.probe or self.result.pending) and verdicts - {"unavailable"} == {"builds"}
 
     def to_dict(self) -> dict[str, Any]:
         """The reproduction as the API returns it."""

@@ -99,7 +99,7 @@ def test_a_duplicate_costs_few_statements(any_ctx):
         ({"text": "x", "url": "javascript:alert(1)"}, Invalid, "url"),
         ({"text": "x", "url": "http://[oops"}, Invalid, "url"),
         ({"text": "x", "title": "t" * 301}, Invalid, "title"),
-        ({"kernel": KERNEL, "headers": {"../a.h": "int a;"}}, Invalid, "headers"),
+        ({"kernel": KERNEL, "headers": {"/etc/a.h": "int a;"}}, Invalid, "headers"),
     ],
 )
 def test_bad_input_names_its_field(ctx, fields, error, field):
