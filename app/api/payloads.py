@@ -10,10 +10,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from app.classifiers import MAX_TEXT_BYTES, decode
+from app.http import sources
 from app.http.bodies import MIB, read_body
 from app.http.forms import MAX_REPORT_BYTES, SIZE_ADVICE, Form, parse_form
 from app.http.problems import Problem
 from app.services.reports import privacy
+from worker.sources.model import SOURCE
 
 MAX_JSON_BYTES = MIB
 MAX_JSON_VALUES = 20_000
@@ -45,10 +47,16 @@ async def read_report(request: Request) -> Any:
     limit = MAX_TEXT_BYTES if kind.startswith("text/") else MAX_REPORT_BYTES
     body = await read_body(request, limit, advice=SIZE_ADVICE)
     if kind == "multipart/form-data" or (kind == _FORM_TYPE and _OUR_FORM.match(body)):
-        return await run_in_threadpool(_form_fields, await parse_form(body, request.headers))
+        fields, request.state.files = await run_in_threadpool(_form_fields, await parse_form(body, request.headers))
+        return fields
     if len(body) <= _QUICK_BYTES and not body.startswith(b"\x1f\x8b"):
         return _fields(body, kind, content_type)
     return await run_in_threadpool(_fields, body, kind, content_type)
+
+
+def saved_as(request: Request) -> dict[str, dict[str, Any]] | None:
+    """How the kernel and the headers that `read_report` has read were saved, if they came as files."""
+    return getattr(request.state, "files", None) or None
 
 
 def _fields(body: bytes, kind: str, content_type: str) -> Any:
@@ -75,31 +83,21 @@ def _is_report(text: str) -> bool:
         return False
 
 
-def _form_fields(form: Form) -> dict[str, Any]:
-    """As `curl -F text=@build.log -F kernel=@a.cl -F headers=@a.h` sends them."""
+def _form_fields(form: Form) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """As `curl -F text=@build.log -F kernel=@a.cl -F headers=@a.h` sends them. Also how the sources were saved."""
+    files = sources.decoded(form.uploads)
     fields: dict[str, Any] = {}
-    for name, files in _decoded(form).items():
-        values = [*form.all(name), *(text for _, text in files)]
-        if name == "headers" and not form.all(name):
-            fields[name] = dict(files)
-        elif name == "text" or len(values) == 1:
+    for name in {*form.fields, *files}:
+        values = [*form.all(name), *(file.text for file in files.get(name, []))]
+        if name == "text" or len(values) == 1:
             fields[name] = "\n".join(values)
-        else:
+        elif name != "headers" or form.all(name):
             raise Problem(422, "Of a form's fields, only `text` and files under `headers` may come more than once.")
-    return fields
-
-
-def _decoded(form: Form) -> dict[str, list[tuple[str, str]]]:
-    """The name and text of each field's files. Each may be gzip, so their sum is checked as they are unpacked."""
-    decoded: dict[str, list[tuple[str, str]]] = {name: [] for name in (*form.fields, *form.uploads)}
-    size = 0
-    for name, uploads in form.uploads.items():
-        for upload in uploads:
-            text = decode(upload.data, what="paste" if name == "text" else "kernel")
-            if (size := size + len(text)) > MAX_REPORT_BYTES:
-                raise Problem(413, f"The files are too large together. {SIZE_ADVICE}")
-            decoded[name].append((upload.name, text))
-    return decoded
+    headers = sources.by_name(files.get("headers", []), (fields.get(name, "") for name in ("kernel", "text")))
+    if headers:
+        fields["headers"] = {name: file.text for name, file in headers.items()}
+    saved = headers | ({SOURCE: files["kernel"][0]} if "kernel" in files else {})
+    return fields, {key: file.saved.to_dict() for key, file in saved.items()}
 
 
 def _parse_json(text: str) -> Any:

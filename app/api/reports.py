@@ -10,7 +10,7 @@ from typing import Annotated
 from fastapi import Depends, Header, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from app.api import inputs, outputs
+from app.api import inputs, outputs, payloads
 from app.api.routing import PREFIX, api_router, shown
 from app.classifiers.model import Diagnosis
 from app.http.dependencies import Ctx, Who
@@ -54,7 +54,7 @@ async def submit_report(
     idempotency_key: IdempotencyKey = None,
 ) -> outputs.SubmittedReport:
     """Diagnose, store and group a report. With a kernel, its reproduction follows."""
-    submission = Submission(**body.model_dump())
+    submission = Submission(**body.model_dump(), files=payloads.saved_as(request))
     view = await run_in_threadpool(submit, ctx, caller, submission, idempotency_key=idempotency_key)
     return _submitted(request, response, view)
 
@@ -97,7 +97,7 @@ def put_report(
     request: Request, response: Response, ctx: Ctx, caller: Who, body: inputs.NewReport
 ) -> outputs.SubmittedReport:
     """Make this token's report of `url`, or replace the parts that are given."""
-    view = put_by_url(ctx, caller, Submission(**body.model_dump()))
+    view = put_by_url(ctx, caller, Submission(**body.model_dump(), files=payloads.saved_as(request)))
     response.status_code = 201 if view.edit_token else 200
     return _submitted(request, response, view)
 

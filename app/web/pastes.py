@@ -1,27 +1,52 @@
-"""Reads a report's parts out of a form: boxes and attached files, in whatever encoding they were saved."""
+"""Reads a report's parts out of a form: its boxes and its attached files."""
 
-import re
-from collections.abc import Iterable, Mapping
-from pathlib import PurePosixPath
+from dataclasses import replace
 
-from app.classifiers import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputError, decode
+from app.http import sources
 from app.http.forms import Form, Upload
 from app.parts import Parts
-from app.services.errors import Invalid, TooLarge
+from app.services.errors import Invalid
+from worker.sources.model import SOURCE
 
 _KERNEL_SUFFIXES = (".cl", ".ocl")
-_HEADER_SUFFIXES = (".h", ".clh", ".inc")
-_SOURCE_START = re.compile(
-    r"/[/*]|# ?(?:pragma|define|include|if)"
-    r"|(?:__\w+|kernel|typedef|static|inline|constant|struct|void|float|double|u?int)\d*\b"
-)
-_KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{}]{0,300}?\bvoid\s{1,50}\w{1,200}\s{0,50}\(")
-_LOG_WORDS = re.compile(r"(?i)\berror: |clBuildProgram|BUILD_PROGRAM_FAILURE")
-_INCLUDE = re.compile(r'include[ \t]{0,20}["<]([\w+-][\w./+-]{0,200})[">]')
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".clh", ".hcl", ".inc", ".inl")
+_HEADER_FIELD = "header:"
+"""The start of the name of a field that asks for one header. The rest is the path by which it is included."""
 
 
-def read_parts(form: Form) -> Parts:
-    """A file among the logs that is named like a kernel or a header is taken as one, as is a box of bare source."""
+def read_parts(form: Form, stored: Parts | None = None) -> Parts:
+    """What a form gives of a report, or changes in a stored one. Its headers join the stored ones."""
+    stored = stored or Parts()
+    logs, kernels, headers = _sorted_files(form)
+    typed_text, typed_kernel = (form.get(box).replace("\r\n", "\n") for box in ("text", "kernel"))  # Sent as CRLF.
+    known = [typed_kernel, typed_text, stored.kernel or "", *(stored.headers or {}).values()]
+    # A file that a source includes is a header, whatever it is called.
+    wanted = set(map(sources.file_name, sources.included([*known, *(file.text for file in kernels + headers)])))
+    headers += [file for file in kernels if sources.file_name(file.name) in wanted]
+    others = sources.decoded(
+        {
+            "headers": [log for log in logs if sources.file_name(log.name) in wanted],
+            "text": [log for log in logs if sources.file_name(log.name) not in wanted],
+        }
+    )
+    headers += others["headers"]
+    kernels = [file for file in kernels if file not in headers and file.text.strip()]
+    if len(kernels) + bool(typed_kernel.strip()) > 1:
+        raise Invalid("A report has one kernel. Give its source once, and attach what it includes as headers.")
+    named = sources.by_name(headers, [*(file.text for file in kernels), *known])
+    named = {_stored_name(name, stored): file for name, file in named.items()} | _asked_headers(form)
+    saved = named | ({SOURCE: kernels[0]} if kernels else {})
+    return Parts(
+        text="\n".join(text for text in (typed_text, *(file.text for file in others["text"])) if text.strip()) or None,
+        kernel=kernels[0].text if kernels else typed_kernel if typed_kernel.strip() else None,
+        options=_options(form),
+        headers=(stored.headers or {}) | {name: file.text for name, file in named.items()} if named else None,
+        files={key: file.saved.to_dict() for key, file in saved.items()} or None,
+    )
+
+
+def _sorted_files(form: Form) -> tuple[list[Upload], list[sources.TextUpload], list[sources.TextUpload]]:
+    """The logs, the kernels and the headers. A file among the logs that is named like source is taken as such."""
     logs, kernels, headers = [], list(form.files("kernel_file")), list(form.files("headers"))
     for upload in form.files("files"):
         name = upload.name.lower()
@@ -31,48 +56,26 @@ def read_parts(form: Form) -> Parts:
             headers.append(upload)
         else:
             logs.append(upload)
-    sources = _texts(form, "kernel", kernels, "kernel")
-    if len(sources) > 1:
-        raise Invalid("A report has one kernel. Give its source once, and attach what it includes as headers.")
-    texts = _texts(form, "text", logs, "paste")
-    if not sources and texts and _is_only_a_kernel(texts[0]):
-        sources, texts = texts[:1], texts[1:]
-    return Parts(
-        text="\n".join(texts) or None,
-        kernel=sources[0] if sources else None,
-        options=form.get("options").strip() or None,
-        headers=dict(zip((upload.name for upload in headers), _decoded(headers, "kernel"), strict=True)),
-    )
+    files = sources.decoded({"kernel": kernels, "headers": headers})
+    return logs, files["kernel"], files["headers"]
 
 
-def as_included(headers: Mapping[str, str] | None, kernel: str | None) -> dict[str, str]:
-    """The headers under the paths by which the sources include them: `math.h` as `util/math.h`."""
-    headers = headers or {}
-    paths = {path for source in (kernel or "", *headers.values()) for path in _INCLUDE.findall(source)}
-    by_name = {PurePosixPath(path).name: path for path in sorted(paths) if ".." not in path}
-    return {name if name in paths else by_name.get(name, name): text for name, text in headers.items()}
+def _stored_name(name: str, stored: Parts) -> str:
+    """A file replaces the one stored header that has its name, in whatever folder."""
+    same = [path for path in stored.headers or {} if sources.file_name(path) == name]
+    return same[0] if len(same) == 1 else name
 
 
-def _is_only_a_kernel(text: str) -> bool:
-    """Whether the one box was given source from end to end, with no log in it."""
-    source = text.strip()
-    shaped = len(source) <= MAX_KERNEL_BYTES and _SOURCE_START.match(source) and source.endswith(("}", "#endif", "*/"))
-    return bool(shaped and _KERNEL.search(source) and not _LOG_WORDS.search(source))
+def _asked_headers(form: Form) -> dict[str, sources.TextUpload]:
+    asked = [
+        replace(uploads[0], name=field.removeprefix(_HEADER_FIELD).lstrip("/"))
+        for field, uploads in form.uploads.items()
+        if field.startswith(_HEADER_FIELD)
+    ]
+    return {file.name: file for file in sources.decoded({"headers": asked})["headers"]}
 
 
-def _texts(form: Form, box: str, uploads: list[Upload], what: str) -> list[str]:
-    typed = form.get(box).replace("\r\n", "\n")  # Browsers send every line end of a box as CRLF.
-    return [text for text in (typed, *_decoded(uploads, what)) if text.strip()]
-
-
-def _decoded(uploads: Iterable[Upload], what: str) -> list[str]:
-    """Each file's text. The total is checked on the way, as many small archives can unpack to a great deal."""
-    texts: list[str] = []
-    for upload in uploads:
-        try:
-            texts.append(decode(upload.data, what=what))
-        except InputError as error:
-            raise InputError(error.kind, f"{upload.name[:100]}: {error}") from None
-        if sum(map(len, texts)) > MAX_TEXT_BYTES:
-            raise TooLarge(f"Together the files are larger than the limit of {MAX_TEXT_BYTES >> 20} MiB.")
-    return texts
+def _options(form: Form) -> str | None:
+    """The options if the visitor changed them, and "" if they emptied the field."""
+    options = form.get("options").strip()
+    return None if options.split() == form.get("options_shown").split() else options

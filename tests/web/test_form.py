@@ -62,7 +62,7 @@ def test_a_file_that_is_no_text_is_named(reporter):
 
 def test_archives_cannot_add_up_past_the_limit(reporter):
     archive = ("files", ("log.gz", gzip.compress(b"line\n" * (MAX_TEXT_BYTES // 8))))
-    assert "Together the files" in reporter.send("/", 413, files=[archive] * 3).one("#refusal").text
+    assert "too large together" in reporter.send("/", 413, files=[archive] * 9).one("#refusal").text
 
 
 @pytest.mark.parametrize(
