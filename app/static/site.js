@@ -2,10 +2,6 @@
 
 const announce = (words) => { document.getElementById("announcer").textContent = words; };
 
-function revealScriptedControls(root) {
-  for (const control of root.querySelectorAll("[data-scripted]")) control.hidden = false;
-}
-
 // The clipboard API exists only on HTTPS and localhost; a site on a plain LAN address has the older command.
 async function copy(source) {
   try {
@@ -32,74 +28,43 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// These listeners are on the document, because live.js replaces forms.
+const dropBox = (event) => event.dataTransfer.types.includes("Files") && event.target.closest?.("[data-drop]");
+
+document.addEventListener("dragover", (event) => {
+  const box = dropBox(event);
+  if (!box) return;
+  event.preventDefault();
+  box.classList.add("dropping");
+});
+
+document.addEventListener("dragleave", ({ target }) => target.classList?.remove("dropping"));
+
 // Dropped files go to the upload field, not into the box: the server knows their encodings and unpacks gzip.
-function acceptDrops(box) {
+document.addEventListener("drop", (event) => {
+  const box = dropBox(event);
+  if (!box) return;
+  event.preventDefault();
+  box.classList.remove("dropping");
   const upload = document.getElementById(box.dataset.drop);
-  const holdsFiles = (event) => event.dataTransfer.types.includes("Files");
-  box.addEventListener("dragover", (event) => {
-    if (!holdsFiles(event)) return;
-    event.preventDefault();
-    box.classList.add("dropping");
-  });
-  box.addEventListener("dragleave", () => box.classList.remove("dropping"));
-  box.addEventListener("drop", (event) => {
-    if (!holdsFiles(event)) return;
-    event.preventDefault();
-    box.classList.remove("dropping");
-    const files = new DataTransfer();
-    for (const file of [...(upload.multiple ? upload.files : []), ...event.dataTransfer.files]) files.items.add(file);
-    upload.files = files.files;
-    announce(`Attached ${[...upload.files].map((file) => file.name).join(", ")}.`);
-  });
-}
+  const files = new DataTransfer();
+  for (const file of [...(upload.multiple ? upload.files : []), ...event.dataTransfer.files]) files.items.add(file);
+  upload.files = files.files;
+  announce(`Attached ${[...upload.files].map((file) => file.name).join(", ")}.`);
+});
+
+document.addEventListener("input", ({ target }) => target.matches("[data-limit]") && target.setCustomValidity(""));
 
 // The server stops reading a body that is far too large, and then cannot give the typed text back.
-function refuseOversize(field) {
-  field.addEventListener("input", () => field.setCustomValidity(""));
-  field.form.addEventListener("submit", (event) => {
-    const { size } = new Blob(field.files ? [...field.files] : [field.value]);
+document.addEventListener("submit", (event) => {
+  for (const field of event.target.querySelectorAll("[data-limit]")) {
     const limit = Number(field.dataset.limit);
-    if (size <= limit) return;
+    if (new Blob([field.value]).size <= limit) continue;
     event.preventDefault();
     field.closest("details")?.setAttribute("open", "");
     field.setCustomValidity(`This is over the limit of ${limit / 2 ** 20} MiB. Keep the part around the first error.`);
     field.reportValidity();
-  });
-}
-
-// Replaces a region's content, keeping open what the reader has opened, and the focus where it was.
-function refill(region, fresh) {
-  const focused = region.contains(document.activeElement) && document.activeElement.closest("[id]").id;
-  for (const { id } of region.querySelectorAll("details[open][id]")) {
-    fresh.querySelector(`#${CSS.escape(id)}`)?.setAttribute("open", "");
   }
-  region.replaceChildren(...fresh.childNodes);
-  revealScriptedControls(region);
-  if (focused) document.getElementById(focused)?.querySelector("summary, a, button")?.focus({ preventScroll: true });
-}
+});
 
-async function fetchRegion(address) {
-  const reply = await fetch(address).catch(() => null);
-  if (!reply?.ok) return null;
-  return new DOMParser().parseFromString(await reply.text(), "text/html").body.firstElementChild;
-}
-
-// Follows a reproduction until it ends. A worker's log can change the diagnosis, which is the whole page.
-async function follow(region) {
-  let shown = "";
-  for (let pause = 500; ; pause = Math.min(pause * 1.2, 5000)) {
-    await new Promise((resume) => setTimeout(resume, pause));
-    const fresh = await fetchRegion(region.dataset.follow);
-    if (!fresh || fresh.innerHTML === shown) continue;
-    const typing = [...document.querySelectorAll("textarea")].some((box) => box.value !== box.defaultValue);
-    if (fresh.dataset.diagnosis !== region.dataset.diagnosis && !typing) return location.reload();
-    shown = fresh.innerHTML;
-    refill(region, fresh);
-    if (!fresh.dataset.follow) return announce(region.querySelector(".verdict")?.textContent ?? "Finished.");
-  }
-}
-
-revealScriptedControls(document);
-document.querySelectorAll("[data-drop]").forEach(acceptDrops);
-document.querySelectorAll("[data-limit]").forEach(refuseOversize);
-document.querySelectorAll("[data-follow]").forEach(follow);
+for (const control of document.querySelectorAll("[data-scripted]")) control.hidden = false;

@@ -11,6 +11,7 @@ from app.trackers.posts.fences import pieces
 from worker.model import Reproduction
 
 _CODE = re.compile(r"`([^`\n]+)`")
+_FLAG = re.compile(r"(?<!\S)(-[DI] \S{1,20}|(?=\S{0,23}-)\S{1,24})(?!\S)")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 # Code comes first, so that an address inside it is passed over.
 _CODE_OR_ADDRESS = re.compile(r"(`[^`\n]+`|https?://(?:[^\s<>`()\"]|\([^\s<>`()\"]*\))+(?<![.,;:!?']))")
@@ -20,7 +21,15 @@ _DAYS_TOLD_AS_AGO = 30
 
 def inline(text: str) -> Markup:
     """A sentence, with what stands between backticks set as code."""
-    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
+    parts = enumerate(_CODE.split(text))
+    return Markup("").join(_code(part) if place % 2 else part for place, part in parts)
+
+
+def _code(text: str) -> Markup:
+    """Code stays inline, so that punctuation wraps with it. A flag is not parted at its hyphen."""
+    parts = enumerate(_FLAG.split(text))
+    flag = Markup('<span class="unbroken">{}</span>')
+    return Markup("<code>{}</code>").format(Markup("").join(flag.format(p) if place % 2 else p for place, p in parts))
 
 
 def prose(text: str) -> Markup:

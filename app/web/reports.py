@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from app.http.dependencies import Ctx, Posted
 from app.http.forms import Form
 from app.http.problems import Problem
+from app.parts import Parts
 from app.services.access import Caller
 from app.services.context import Context
 from app.services.reports import queries
@@ -33,7 +34,7 @@ def show(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response
 @router.get("/reproduction")
 def reproduction_so_far(request: Request, ctx: Ctx, caller: Holder, report_id: str) -> Response:
     report = queries.get_report(ctx, caller, report_id)
-    return render(request, "reports/reproduction.html", report=report, answer=arrange(report))
+    return render(request, "reports/reproduction.html", report=report)
 
 
 @router.get("/log.txt")
@@ -63,7 +64,7 @@ def add(request: Request, ctx: Ctx, caller: Holder, report_id: str, form: Posted
         report = amend(ctx, caller, report_id, _amendment(ctx, caller, report_id, form))
     except REFUSALS as error:
         return report_page(request, ctx, caller, report_id, error, form)
-    return see(request, report.path, report.notice or "Added. The report has been diagnosed again.")
+    return see(request, report.path, report.notice or "The report has been changed and diagnosed again.")
 
 
 @router.post("/visibility")
@@ -118,15 +119,11 @@ def report_page(
 
 
 def _amendment(ctx: Context, caller: Caller, report_id: str, form: Form) -> Amendment:
-    parts = pastes.read_parts(form)
-    if not (parts.text or parts.kernel or parts.options or parts.headers):
+    parts = pastes.read_parts(form, queries.report_parts(ctx, caller, report_id))
+    if parts == Parts():
         raise Problem(422, "There is nothing to add. Paste text, attach a file or give the kernel.")
-    change = Amendment(add_text=parts.text, kernel=parts.kernel, options=parts.options)
-    if not parts.headers:
-        return change
-    stored = queries.report_parts(ctx, caller, report_id)
-    return replace(
-        change, headers=pastes.as_included((stored.headers or {}) | parts.headers, parts.kernel or stored.kernel)
+    return Amendment(
+        add_text=parts.text, kernel=parts.kernel, options=parts.options, headers=parts.headers, files=parts.files
     )
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import browser as browsing
-from tests.support.server import serve
+from tests.support.server import eventually, serve
 
 
 @pytest.fixture(scope="module")
@@ -23,3 +23,11 @@ def site(browser, tmp_path_factory):
 def page(browser, site):
     with browsing.tab(browser, site.url) as opened:
         yield opened
+
+
+@pytest.fixture
+def pocl(site):
+    """Skips where this machine cannot build kernels."""
+    eventually(lambda: "still looking" not in site.http.get("/targets").text)
+    if "No kernel can be built" in site.http.get("/targets").text:
+        pytest.skip("needs PoCL and a sandbox")

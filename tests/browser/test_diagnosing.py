@@ -1,6 +1,5 @@
 """The main job in a real browser: the five threads, a kernel with no log, and what the script adds."""
 
-import pytest
 from playwright.sync_api import expect
 
 from app.classifiers import MAX_KERNEL_BYTES
@@ -11,14 +10,6 @@ from tests.support.browser import paste, press, tab
 from tests.support.server import eventually
 
 LOCAL_IN_AN_IF = EXAMPLES["kernel-only"].kernel
-
-
-@pytest.fixture
-def pocl(site):
-    """Skips where this machine cannot build kernels."""
-    eventually(lambda: "still looking" not in site.http.get("/targets").text)
-    if "No kernel can be built" in site.http.get("/targets").text:
-        pytest.skip("needs PoCL and a sandbox")
 
 
 def family(page):

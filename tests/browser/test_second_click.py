@@ -1,0 +1,140 @@
+"""Going on from a first answer in a real browser: double clicks, live updates, fixes, and narrow windows."""
+
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from app.services.context import open_context
+from app.store.schema import core
+from app.web.filters import inline
+from tests.support.api import build_log
+from tests.support.browser import PHONE, paste, press, tab
+from tests.support.ledger import rows
+
+UNDECLARED = "__kernel void k(__global int *a) { a[0] = {name}; }\n"
+DUMP = """Number of platforms  1
+  Platform Name  NVIDIA CUDA
+Number of devices  1
+  Device Name  NVIDIA GeForce RTX 3060 Laptop GPU
+  Device Version  OpenCL 3.0 CUDA
+  Device OpenCL C Version  OpenCL C 1.2
+  Device Type  GPU
+  Image support  Yes
+  Global memory size  6442450944
+  Local memory size  49152
+  Max work group size  1024
+  Device Extensions  cl_khr_fp64
+"""
+
+
+def double_click(page, name):
+    """Click twice within the network's latency, so that the browser drops the first request's reply."""
+    button = page.get_by_role("button", name=name, exact=True)
+    button.scroll_into_view_if_needed()
+    box, posts = button.bounding_box(), []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+    with page.expect_event("load"):
+        for _ in range(2):
+            page.mouse.click(box["x"] + 5, box["y"] + 5)
+            time.sleep(0.15)
+    return posts
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_a_double_click_on_a_slow_network_acts_once(browser, site, script):
+    with tab(browser, site.url, java_script_enabled=script) as page, open_context(site.environ) as ctx:
+        page.goto("/")
+        slow = {"offline": False, "latency": 400, "downloadThroughput": -1, "uploadThroughput": -1}
+        page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", slow)
+        before = rows(ctx, core.reports)
+        page.fill("#text", DUMP)
+        assert len(double_click(page, "Diagnose")) == 2
+        assert rows(ctx, core.reports) == before + 1
+        page.fill("#text", "It worked last week.")
+        double_click(page, "Add and diagnose again")
+        assert page.request.get(f"{page.url}/log.txt").text().count("last week") == 1
+        page.get_by_text("Delete this report").click()
+        double_click(page, "Delete for good")
+        expect(page.get_by_role("status")).to_have_text("The report has been deleted.")
+        assert rows(ctx, core.reports) == before
+
+
+def hold_updates(page):
+    """Keep the page from hearing of its builds. Returns the function that lets it."""
+    page.route("**/reproduction", lambda route: route.abort())
+    return lambda: page.unroute("**/reproduction")
+
+
+def test_a_live_update_keeps_what_is_being_typed(page, pocl):
+    resume = hold_updates(page)
+    # Many macros keep the compiler busy until the page has loaded.
+    paste(page, kernel=busy(UNDECLARED.replace("{name}", "typing")))
+    expect(page.locator("h1")).to_have_text("Building your kernel")
+    page.set_input_files("#files", {"name": "more.log", "mimeType": "text/plain", "buffer": b"From the file."})
+    page.get_by_text("Replace the kernel or its options").click()
+    page.locator("#options").press_sequentially("-D typ")
+    resume()
+    expect(page.locator("h1")).to_contain_text("typing")
+    assert "typing" in page.title()
+    page.keyboard.type("ing=1")
+    assert page.input_value("#options") == "-D typing=1"
+    press(page, "Add and diagnose again")
+    expect(page.locator("h1")).to_have_text("The fix worked")
+    assert page.inner_text("#log-1") == "From the file."
+
+
+def test_a_deleted_report_is_no_longer_polled(page, pocl):
+    resume = hold_updates(page)
+    paste(page, kernel=busy(UNDECLARED.replace("{name}", "deleted")))
+    assert page.request.post(f"{page.url}/delete").ok
+    page.clock.install()
+    resume()
+    expect(page.get_by_role("alert")).to_contain_text("has been deleted")
+    asked = []
+    page.on("request", asked.append)
+    page.clock.run_for(60_000)
+    assert asked == []
+
+
+def busy(source):
+    return "#define M0\n" + "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(21)) + f"M21\n{source}"
+
+
+@pytest.mark.parametrize("width", [375, 700, 940, 1280])
+def test_a_devices_name_has_room(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    paste(page, DUMP)
+    assert page.locator(".platform tbody th").bounding_box()["width"] >= 150
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_on_a_phone_who_else_hit_this_follows_the_answer(page):
+    page.set_viewport_size(PHONE)
+    paste(page, build_log("on_a_phone"))
+    step, issue, log = (page.locator(name).bounding_box() for name in ("#next-step", "#issue", "#log"))
+    assert step["y"] < issue["y"] < step["y"] + step["height"] + 100 < log["y"]
+
+
+def test_punctuation_wraps_with_the_code_beside_it(page):
+    paste(page, build_log("punctuation"))
+    stranded = page.evaluate(
+        """html => {
+          const text = Object.assign(document.querySelector(".cause"), { innerHTML: html });
+          const top = (node, at) => {
+            const range = new Range();
+            range.setStart(node, at);
+            range.setEnd(node, at + 1);
+            return range.getBoundingClientRect().top;
+          };
+          const flag = text.querySelector("code"), widths = [];
+          for (let width = 200; width < 500; width++) {
+            text.style.width = `${width}px`;
+            const tops = [top(text.firstChild, text.firstChild.length - 1), top(text.lastChild, 0)];
+            if (tops[0] !== tops[1] || flag.getClientRects().length > 1) widths.push(width);
+          }
+          return widths;
+        }""",
+        str(inline("Build it again with the flag (`-cl-std=CL1.2`), which helps.")),
+    )
+    assert stranded == []
