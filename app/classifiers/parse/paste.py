@@ -85,11 +85,15 @@ class ParsedPaste:
     def _lowered(self) -> list[str]:
         return [line.lower() for line in self.lines]
 
+    @cached_property
+    def _lowered_text(self) -> str:
+        return "\n".join(self._lowered)
+
     def find(self, pattern: Pattern) -> tuple[int, dict[str, str]] | None:
         """The first line that matches, with the pattern's named groups."""
         if pattern.source not in self._found:
-            lines = self._lowered
-            likely = sorted({i for word in pattern.literals for i, line in enumerate(lines) if word in line})
+            words = [word for word in pattern.literals if word in self._lowered_text]
+            likely = sorted({i for word in words for i, line in enumerate(self._lowered) if word in line})
             found = ((index, pattern.search(self.lines[index])) for index in likely[:_MAX_TRIES])
             self._found[pattern.source] = next(((i, facts) for i, facts in found if facts is not None), None)
         return self._found[pattern.source]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from app.classifiers.model import Audience, Confidence, Fault, Missing, Stage
@@ -68,11 +69,14 @@ class Conditions:
 
     def hold(self, facts: Mapping[str, str]) -> bool:
         """Whether every test of `when` passes and none of `unless`. A test on an unknown fact does not pass."""
+        for name, pattern in self.when:
+            if name not in facts or not _matches(pattern, facts[name]):
+                return False
+        return not any(name in facts and _matches(pattern, facts[name]) for name, pattern in self.unless)
 
-        def passes(test: tuple[str, Pattern]) -> bool:
-            return test[0] in facts and test[1].matches(facts[test[0]])
 
-        return all(map(passes, self.when)) and not any(map(passes, self.unless))
+_matches = lru_cache(maxsize=4096)(Pattern.matches)
+"""Facts are short and take few values, and every remedy tests them."""
 
 
 @dataclass(slots=True)

@@ -144,8 +144,7 @@ def _pattern(table: Table, name: str, source: str, trusted: bool, *, searched: b
     try:
         if not trusted:  # Tests compile the built-in patterns, so that start-up need not.
             pattern.check()
-        if searched:
-            _ = pattern.literals
+            _ = searched and pattern.literals
     except PatternError as error:
         table.fail(name, str(error))
     return pattern

@@ -11,14 +11,19 @@ from ahocorasick_rs import AhoCorasick
 from app.classifiers.text.tables import read_data
 
 T = TypeVar("T")
+Required = tuple[list[str], list[str]]
 MIN_LITERAL = 2
+_Choice = tuple[float, list[str]]
+"""Literals of which a match contains one, with their cost."""
+_OPTIONAL = r"(?:[?*]|\{0)"
 _TOKEN = re.compile(
-    r"(?P<text>(?:[^\\\[()|?*+{.^$]|\\[^A-Za-z0-9])+)"
-    r"|\{\{(?P<fragment>\w+)\}\}"
-    r"|(?P<open>\((?:\?(?:P?<\w+>|[a-zA-Z-]*:))?)(?!\?)"
-    r"|(?P<repeat>(?:[?*+]|\{\d+(?:,\d*)?\})\??)"
-    r"|(?P<bar>\|)|(?P<close>\))"
-    r"|\(\?[a-zA-Z-]+\)|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{\w+\}|\\x\w\w|\\.|.",
+    rf"(?P<text>(?:(?:[^\\\[()|?*+{{.^$]|\\[^A-Za-z0-9])(?!{_OPTIONAL}))+)"
+    r"|(?P<open>\((?:\?(?:P?<\w+>|[a-zA-Z-]*:))?)(?!\?)|(?P<bar>\|)"
+    rf"|(?P<close_optional>\)(?={_OPTIONAL}))|(?P<close>\))"
+    rf"|\{{\{{(?P<fragment>\w+)\}}\}}(?!{_OPTIONAL})|\{{\{{\w+\}}\}}"
+    # The rest requires no text: flags, classes, escapes, repeats and optional characters.
+    r"|(?:\(\?[a-zA-Z-]+\)|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{\w+\}|\\x\w\w|\\.|\{\d+(?:,\d*)?\}|.)"
+    r"(?:[?*+.^$]|\\[bdsSwW]|\{\d+(?:,\d*)?\})*",
     re.DOTALL,
 )
 VOCABULARY = {name: entry[0] for name, entry in read_data("text/vocabulary").items()}
@@ -27,7 +32,7 @@ _UNESCAPE = re.compile(r"\\(.)")
 _FURTHER_PLACE = re.compile(r"_\d$")
 _COMMON = frozenset(
     """error warning fail failed open opencl kernel device build program function type not the file compil compile
-    platform cannot invalid to for""".split()  # noqa: SIM905
+    platform cannot invalid to for gpu load get support found cl ocl""".split()  # noqa: SIM905
 )
 _OPTIONS = re2.Options()
 _OPTIONS.case_sensitive = False
@@ -82,13 +87,18 @@ class Pattern:
     def _groups(self) -> list[tuple[str, int]]:
         return [(_FURTHER_PLACE.sub("", name), number) for name, number in self._compiled.groupindex.items()]
 
-    @cached_property
+    @property
     def literals(self) -> list[str]:
         """Lower-case strings, one of which every match contains."""
-        literals = _alternatives(_TOKEN.finditer(self.source))
-        if _shortest(literals) < MIN_LITERAL:
+        return self.required[0]
+
+    @cached_property
+    def required(self) -> Required:
+        """The two rarest lists of literals of which every match contains one each. They may be the same list."""
+        choices = _alternatives(_TOKEN.finditer(self.source))
+        if not choices:
             raise PatternError(f"every match must contain a fixed text of {MIN_LITERAL} characters or more")
-        return literals
+        return choices[0][1], choices[-1][1]
 
 
 def _expand(source: str) -> str:
@@ -97,40 +107,50 @@ def _expand(source: str) -> str:
 
 
 @cache
-def _fragment_literals(name: str) -> list[str]:
+def _fragment_choices(name: str) -> list[_Choice]:
     return _alternatives(_TOKEN.finditer(VOCABULARY.get(name, "")))
 
 
-def _shortest(literals: list[str]) -> int:
-    return min(map(len, literals), default=0)
+def _choice(text: str) -> list[_Choice]:
+    """A fixed text as a choice of one, if it is long enough. Its cost is how often a log has it, roughly."""
+    if len(text) < MIN_LITERAL:
+        return []
+    return [(1.0 if text.strip(" :'") in _COMMON else 0.5 ** (len(text) - 2), [text])]
 
 
-def _rarity(literals: list[str]) -> float:
-    """How seldom the commonest of these occurs in a log, by a rough measure."""
-    return min((2.5 if text.strip(" :'") in _COMMON else len(text) for text in literals), default=0)
-
-
-def _alternatives(tokens: Iterator[re.Match[str]]) -> list[str]:
-    """Read to the end of a group. Return the best required literals of each of its branches, or none."""
-    branches: list[list[list[str]]] = [[]]
-    previous = None
+def _alternatives(tokens: Iterator[re.Match[str]]) -> list[_Choice]:
+    """Read to the end of a group. Return its two cheapest choices, or none if a branch has no fixed text."""
+    branches: list[list[_Choice]] = [[]]
     for token in tokens:
-        kind, required = token.lastgroup, branches[-1]
-        if kind == "close":
-            break
-        if kind == "bar":
-            branches.append([])
-        elif kind == "text":
-            required.append([_UNESCAPE.sub(r"\1", token[0]).lower() if "\\" in token[0] else token[0].lower()])
+        kind = token.lastgroup
+        if kind == "text":
+            text = _UNESCAPE.sub(r"\1", token[0]) if "\\" in token[0] else token[0]
+            branches[-1] += _choice(text.lower())
         elif kind == "open":
-            required.append(_alternatives(tokens))
+            branches[-1] += _alternatives(tokens)
+        elif kind == "bar":
+            branches.append([])
         elif kind == "fragment":
-            required.append(_fragment_literals(token[kind]))
-        elif kind == "repeat" and token[0].startswith(("?", "*", "{0")) and previous in ("text", "open", "fragment"):
-            required[-1] = [required[-1][0][:-1]] if previous == "text" else []
-        previous = kind
-    best = [max(required, key=_rarity, default=[]) for required in branches]
-    return [literal for literals in best for literal in literals] if all(best) else []
+            branches[-1] += _fragment_choices(token[kind])
+        elif kind == "close":
+            break
+        elif kind == "close_optional":
+            return []
+    if len(branches) == 1:
+        return sorted(branches[0])[:2]
+    first: list[str] = []
+    second: list[str] = []
+    first_cost = second_cost = 0.0
+    for choices in branches:
+        if not choices:
+            return []
+        choices.sort()
+        best, following = choices[0], choices[len(choices) > 1]
+        first += best[1]
+        second += following[1]
+        first_cost += best[0]
+        second_cost += following[0]
+    return [(first_cost, first)] if first == second else [(first_cost, first), (second_cost, second)]
 
 
 class Sieve(Generic[T]):
@@ -138,19 +158,28 @@ class Sieve(Generic[T]):
 
     def __init__(self, items: Iterable[tuple[Pattern, T]]) -> None:
         self._items: list[T] = []
-        users: dict[str, list[int]] = {}
+        self.literals: list[str] = []
+        # A literal's number has two bits for each item: one for either of its pattern's required lists.
+        bits: dict[str, int] = {}
         for pattern, item in items:
-            for literal in pattern.literals:
-                users.setdefault(literal, []).append(len(self._items))
+            for place, literals in enumerate(pattern.required, 2 * len(self._items)):
+                for literal in literals:
+                    bits[literal] = bits.get(literal, 0) | 1 << place
             self._items.append(item)
-        self.literals = list(users)
-        self._items_by_literal = list(users.values())
-        self._find = AhoCorasick(self.literals).find_matches_as_indexes
+            self.literals += pattern.literals
+        self._bits = list(bits.values())
+        self._first_bits = int("01" * len(self._items) or "0", 2)
+        self._find = AhoCorasick(list(bits)).find_matches_as_indexes
 
     def candidates(self, text: str) -> list[T]:
         """The items that could match, in the order in which they were given."""
-        found = self._find(text.lower(), overlapping=True)
-        if not found:
-            return []
-        indexes = {index for literal, _, _ in found for index in self._items_by_literal[literal]}
-        return [self._items[index] for index in sorted(indexes)]
+        found, bits = 0, self._bits
+        for literal, _, _ in self._find(text.lower(), overlapping=True):
+            found |= bits[literal]
+        both = found & found >> 1 & self._first_bits
+        items = []
+        while both:
+            lowest = both & -both
+            items.append(self._items[lowest.bit_length() >> 1])
+            both ^= lowest
+        return items
