@@ -71,7 +71,7 @@ def _remedies(page: Page, heading: str, remedies: list[Remedy]) -> None:
         for line in (remedy.command or "").splitlines():
             page.line(f"        {line}")
         for source in remedy.sources:
-            page.line(f"    Worked in {source}")
+            page.line(f"    Reported to work in {source}")
 
 
 def _platforms(page: Page, platforms: list[Platform]) -> None:

@@ -96,10 +96,11 @@ def still_missing(wanted: tuple[Missing, ...], paste: ParsedPaste) -> list[Missi
 
 
 def next_steps(missing: list[Missing], paste: ParsedPaste) -> list[Remedy]:
-    """How to get each missing thing, in the same order. Where clinfo found no device, the last step looks deeper."""
+    """How to get each missing thing, in the same order. Where clinfo failed, the last step looks deeper."""
     system = paste.system
     is_empty = not system.report and not system.devices and (system.platforms or system.zero_platforms_at is not None)
-    groups = [*(f"paste-{item}" for item in missing), *(["examine-machine"] if is_empty else [])]
-    facts = report_facts(paste) if groups else {}
+    facts = report_facts(paste) if missing or is_empty else {}
+    look_deeper = is_empty or ("clinfo" in facts and not system.report)
+    groups = [*(f"paste-{item}" for item in missing), *(["examine-machine"] if look_deeper else [])]
     ways = (all_for_report(shared_remedies()[group], facts) for group in groups)
     return [step for way in ways for step in way[:1]]

@@ -45,7 +45,7 @@ def _quoted(fact: str) -> str:
 
 
 def general_remedies(family: Family) -> list[Remedy]:
-    """The remedies for a reader with no report: each title once, with `<name>` in the place of each fact."""
+    """The remedies for a reader with no report: each title once, special cases last, and `<name>` for each fact."""
     templates = [template for template in family.templates if template.listed]
     by_title: dict[str, list[RemedyTemplate]] = {}
     for template, following in zip_longest(templates, templates[1:]):
@@ -56,8 +56,12 @@ def general_remedies(family: Family) -> list[Remedy]:
             by_title.setdefault(_general(template.title), []).append(template)
     return [
         Remedy(title, _general(alike[0].detail), _all_commands(alike), alike[0].audience, _all_sources(alike))
-        for title, alike in by_title.items()
+        for title, alike in sorted(by_title.items(), key=lambda item: all(map(_is_special_case, item[1])))
     ]
+
+
+def _is_special_case(template: RemedyTemplate) -> bool:
+    return bool(template.conditions.when) or fill(template.title, {}) is None
 
 
 def _general(text: str) -> str:

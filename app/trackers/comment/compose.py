@@ -151,7 +151,7 @@ def _step(title: str, detail: str, command: str | None, *after: Span) -> Iterato
 def _remedy(remedy: Remedy) -> Iterator[Block]:
     prefix = "For the developers: " if remedy.audience == "developer" else ""
     # As code, since a link would leave a mention on a thread of another project.
-    source = (Span(" This worked in "), Span(remedy.sources[0], code=True), Span(".")) if remedy.sources else ()
+    source = (Span(" Reported to work in "), Span(remedy.sources[0], code=True), Span(".")) if remedy.sources else ()
     return _step(prefix + remedy.title, remedy.detail, remedy.command, *source)
 
 

@@ -122,7 +122,13 @@ def test_a_spirv_version_is_no_stale_cache(line):
 
 def test_someone_whose_clinfo_failed_is_not_asked_for_it():
     assert "clinfo" in diagnose(INTEL_ABORT).missing
-    assert "clinfo" not in diagnose(f"kim@lab:~$ clinfo\n{INTEL_ABORT}").missing
+    failed = diagnose(f"kim@lab:~$ clinfo\n{INTEL_ABORT}")
+    assert "clinfo" not in failed.missing
+    assert failed.next_steps[-1].command == "cltriage machine --text"
+
+
+def test_a_familys_page_has_special_cases_last():
+    assert general_remedies(FAMILIES["no-platform"])[0].title == "Install the OpenCL driver for your GPU"
 
 
 OPENINGS = {
