@@ -37,9 +37,11 @@ def explain(examined: Examined, fixes: int = 0) -> None:
         say(f"{ended} {_healthy(examined)}")
     else:
         _print("")
-        say(f"{ended} {recording.unwatched or ''}")
+        say(f"{ended} {recording.unwatched or ''}" if not recording.machine else f"{ended} The machine was examined.")
         shown = replace(diagnosis, platforms=diagnosis.platforms if recording.machine else [], next_steps=[])
         _print("", diagnosis_text.render(shown, sys.stderr))
+    if crash and recording.last_kernel and not recording.in_progress and recording.oclgrind is None:
+        say("On a CPU, a kernel that runs out of bounds can crash a program at any time. `--debug` finds that.")
     if recording.oclgrind is not None and any("Oclgrind" not in device.name for device in recording.devices):
         say("The program also found another driver, and Oclgrind saw nothing of what ran there.")
 
@@ -99,10 +101,7 @@ def _healthy(examined: Examined) -> str:
     if recording.oclgrind is not None:
         return "Oclgrind found no fault." if recording.last_kernel else "It ran no kernel for Oclgrind to examine."
     tried = dict.fromkeys(probe.call for probe in examined.probes if probe.kind not in ("QUERY", "RELEASE"))
-    verdict = f"It went on after {', '.join(tried)} failed, and no other call did." if tried else "OpenCL did not fail."
-    if crash_signal(recording.ending.status) and recording.last_kernel:
-        verdict += " On a CPU, a kernel that runs out of bounds can crash a program at any time; `--debug` finds that."
-    return verdict
+    return f"It went on after {', '.join(tried)} failed, and no other call did." if tried else "OpenCL did not fail."
 
 
 def _count(number: int, one: str, many: str) -> str:

@@ -79,7 +79,8 @@ def _overview(recording: Recording, blamed: Sequence[Failure], probes: Sequence[
     yield f"Builds, compiles and links: {recording.build_count}"
     if probes:
         yield f"Tried, and then did without: {', '.join(dict.fromkeys(probe.call for probe in probes))}"
-    if not (blamed or recording.oclgrind or (recording.ending.status and recording.in_progress)):
+    status = recording.ending.status
+    if not (blamed or recording.oclgrind or crash_signal(status) or (status and recording.in_progress)):
         yield "Every OpenCL call that the program relied on returned CL_SUCCESS."
 
 

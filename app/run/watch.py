@@ -17,8 +17,8 @@ from app.run.streams import Excerpt
 
 _LONGEST_FOLDER = 60
 _NOT_LOADED = (
-    "The OpenCL layer did not load. The command found no platform, made no OpenCL call, cleared its environment, "
-    "or brings a loader of its own that takes no layers."
+    "The OpenCL layer did not load: either the command made no OpenCL call, or it cleared its environment or brings "
+    "a loader that takes no layers."
 )
 
 

@@ -9,6 +9,7 @@ from app.classifiers.parse.markers import distance, is_changelog, is_host_code, 
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import BUILD_FAILURES, STATUSES, is_only_foreseen
 from app.classifiers.rules.checks.complaints import names_other_subject
+from app.classifiers.rules.checks.recording import is_recorded_as_healthy
 from app.classifiers.text.patterns import Pattern
 
 _MAX_LINES = 6
@@ -69,7 +70,7 @@ class Unknown:
 
 def find_unknown(paste: ParsedPaste) -> Unknown | None:
     """The most telling sign of a failure, or None if there is none, or the paste shows health or another cause."""
-    return _of_opencl(paste) or _of_anything(paste)
+    return None if is_recorded_as_healthy(paste) else _of_opencl(paste) or _of_anything(paste)
 
 
 def failure_lines(paste: ParsedPaste) -> list[int]:

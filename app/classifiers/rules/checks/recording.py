@@ -7,9 +7,10 @@ from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
 
 _HEADING = Pattern(r"^cltriage run \d")
+_HEALTHY = Pattern(r"^Every OpenCL call that the program relied on returned CL_SUCCESS")
 _FAILED_CALL = re.compile(
     r"(?P<call>cl\w+) failed with (?P<status_name>CL_\w+) \(-\d+\)"
-    r"(?: for kernel '(?P<kernel>[^']+)')?: (?P<reason>.+)\."
+    r"(?: for kernel '(?P<kernel>[^']+)')?: (?P<reason>[^.]+)\."
 )
 _SUMMARY = "`{call}` failed with `{status_name}`[[ for the kernel `{kernel}`]]: {reason}."
 _CRASH = Pattern(
@@ -25,9 +26,14 @@ def is_recording(paste: ParsedPaste) -> bool:
     return paste.find(_HEADING) is not None
 
 
+def is_recorded_as_healthy(paste: ParsedPaste) -> bool:
+    """Whether the calls were watched and none failed, so that an error in the output is about something else."""
+    return paste.find(_HEALTHY) is not None
+
+
 def add_reason(hit: Hit, paste: ParsedPaste) -> None:
     """Put the reason into the summary of whichever family the status belongs to."""
-    if found := _FAILED_CALL.fullmatch(paste.lines[hit.indexes[0]].strip()):
+    if found := _FAILED_CALL.match(paste.lines[hit.indexes[0]].strip()):
         hit.facts |= {name: value for name, value in found.groupdict().items() if value}
         hit.summary = (_SUMMARY, *hit.summary)
 
