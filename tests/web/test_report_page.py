@@ -126,3 +126,9 @@ def test_wrong_diagnosis_fills_the_review_queue(reporter, maintainer):
 def test_a_download_that_is_not_there_says_so(reporter, download):
     reporter.send("/", kernel="kernel void k() {}")
     assert "This report" in reporter.open(f"{reporter.path}/{download}", 404).one(".lede").text
+
+
+def test_a_remedy_links_the_threads_in_which_it_worked(reporter):
+    page = reporter.send("/", text="main.c:3:10: fatal error: CL/cl.h: No such file or directory")
+    links = {link.text: link["href"] for link in page.all("#next-step a")}
+    assert links["intel/compute-runtime#49"] == "https://github.com/intel/compute-runtime/issues/49"
