@@ -8,6 +8,7 @@ from app.classifiers.model import Diagnosis
 from app.classifiers.parse.messages import Message
 from app.classifiers.parse.origins import is_main_source
 from app.classifiers.parse.paste import ParsedPaste
+from app.classifiers.rules.checks.recording import recorded_program
 from app.classifiers.rules.family import Family
 from app.classifiers.rules.hit import LAST_RESORT, Hit
 
@@ -76,7 +77,7 @@ def surroundings(index: int, message: Message | None, paste: ParsedPaste, said: 
         announced = [index - 1] if index - 1 in paste.markers.build_failed else []
         for line in (paste.lines[place] for place in (index, *announced)):
             if words := [word for word in own_words(line) if word not in counted]:
-                return {"words": " ".join(words[:_MAX_WORDS])}
+                return {"words": " ".join(words[:_MAX_WORDS])} | recorded_program(paste)
     return {"application": paste.environment.application} if paste.environment.application else {}
 
 

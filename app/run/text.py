@@ -92,11 +92,11 @@ def _failure(failure: Failure, recording: Recording) -> Iterator[str]:
     why = reason(failure)
     yield f"{failure.call} failed with {name} ({failure.status}){subject}{f': {why}' if why else ''}."
     if given := ", ".join(f"{key} {value}" for key, value in failure.arguments.items() if key != "kernel"):
-        yield f"  Arguments: {given}"
+        yield f"  * Arguments: {given}"
     if failure.count > 1:
-        yield f"  This happened {failure.count:,} times."
+        yield f"  * This happened {failure.count:,} times."
     if failure.outcome == "ignored" or (failure.kind == "LAUNCH" and recording.ending.status == 0):
-        yield "  The kernel did not run, and the program went on."
+        yield "  * The kernel did not run, and the program went on."
     if failure.build:
         yield from _build(failure.build)
 
@@ -106,9 +106,9 @@ def _build(build: Build) -> Iterator[str]:
         if unit.source is not None:
             headers = list(unit.files.program.headers) if unit.files else []
             included = f", including {', '.join(name.rpartition('/')[2] for name in headers[:20])}" if headers else ""
-            yield f"  Source: {len(unit.source.splitlines()):,} lines{included}"
+            yield f"  * Source: {len(unit.source.splitlines()):,} lines{included}"
         if unit.options.strip():
-            yield f"  Build options: {' '.join(unit.options.split())}"
+            yield f"  * Build options: {' '.join(unit.options.split())}"
     if build.status is not None:
         yield "Build log:"
         yield from _from_first_error(build.log) or ["(empty)"]

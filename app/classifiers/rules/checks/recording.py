@@ -7,6 +7,7 @@ from app.classifiers.rules.hit import Hit
 from app.classifiers.text.patterns import Pattern
 
 _HEADING = Pattern(r"^cltriage run \d")
+_PROGRAM = Pattern(r"^Program: (?P<program>.+)")
 _HEALTHY = Pattern(r"^Every OpenCL call that the program relied on returned CL_SUCCESS")
 _FAILED_CALL = re.compile(
     r"(?P<call>cl\w+) failed with (?P<status_name>CL_\w+) \(-\d+\)"
@@ -24,6 +25,12 @@ _WAITS_FOR_KERNELS = ("clFinish", "clFlush", "clWaitForEvents", "clEnqueueRead",
 def is_recording(paste: ParsedPaste) -> bool:
     """Whether `cltriage run` wrote the paste, which then lists only the devices that the program used."""
     return paste.find(_HEADING) is not None
+
+
+def recorded_program(paste: ParsedPaste) -> dict[str, str]:
+    """The fact `program`. A recording's words are the same for every application, so only this tells them apart."""
+    found = paste.find(_PROGRAM) if is_recording(paste) else None
+    return found[1] if found else {}
 
 
 def is_recorded_as_healthy(paste: ParsedPaste) -> bool:
