@@ -50,10 +50,14 @@ class Pool:
         """A job has its result. The next fork and the cleaning up happen while it is delivered."""
         threading.Thread(target=self._after_job, args=(clean_up,), daemon=True).start()
 
+    def refuse(self) -> None:
+        """Start nothing more. Unlike `close`, this does not wait for a host that is starting."""
+        self._closed = True
+
     def close(self) -> None:
         """Stop the host for good, with every child."""
+        self.refuse()
         with self._lock:
-            self._closed = True
             self._stop()
 
     def _after_job(self, clean_up: Callable[[], None]) -> None:

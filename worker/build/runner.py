@@ -108,7 +108,10 @@ class Runner:
 
     def close(self) -> None:
         """Stop every compiler."""
-        for pool in (*self._pools.values(), self._searchers):
+        pools = (*self._pools.values(), self._searchers)
+        for pool in pools:
+            pool.refuse()  # Or a warm-up would start each next compiler while this waits for the last.
+        for pool in pools:
             pool.close()
 
     def _toolchain(self, target_id: str) -> Toolchain:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sys
 import threading
 from pathlib import Path
@@ -39,30 +38,23 @@ class _Output:
     def emit(self, event: Event) -> None:
         self.write(event.to_json())
 
-    def silence(self) -> None:
-        """Say no more: a job that closing the runner cuts short has no result."""
-        self._lock.acquire(timeout=1)
-
 
 def main() -> None:
-    """Do jobs until the input ends or SIGTERM comes."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    """Do jobs until the input ends. However this process ends, its sandboxes notice and clean up after themselves."""
     if hasattr(os, "nice"):
         os.nice(NICENESS)
     output = _Output()
     setup = Setup(**json.loads(sys.stdin.buffer.readline() or sys.exit()))
     settings = from_env(WorkerSettings, setup.settings)
     catalog = load_catalog(Path(setup.families_dir) if setup.families_dir else None)
-    with Runner(settings, protected=map(Path, setup.protected), catalog=catalog) as runner:
-        targets = [target.to_dict() for target in runner.targets()]
-        output.write(json.dumps({"targets": targets, "problem": runner.problem()}))
-        warm_up(runner)
-        try:
-            for ticket, job in (json.loads(line) for line in sys.stdin.buffer if line.endswith(b"\n")):
-                arguments = (runner, Ticket(*ticket), job, output.emit, longest_job(settings))
-                threading.Thread(target=perform, args=arguments, daemon=True).start()
-        finally:
-            output.silence()
+    runner = Runner(settings, protected=map(Path, setup.protected), catalog=catalog)
+    targets = [target.to_dict() for target in runner.targets()]
+    output.write(json.dumps({"targets": targets, "problem": runner.problem()}))
+    warm_up(runner)
+    for ticket, job in (json.loads(line) for line in sys.stdin.buffer if line.endswith(b"\n")):
+        arguments = (runner, Ticket(*ticket), job, output.emit, longest_job(settings))
+        threading.Thread(target=perform, args=arguments, daemon=True).start()
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -94,7 +94,7 @@ class EmbeddedTransport:
         with self._lock:
             self._closing.set()
             if self._child:
-                self._child.terminate()
+                self._child.kill()
         self._thread.join()
         return list(self._under_way.values())
 
@@ -162,7 +162,7 @@ def _start() -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={name: value for name, value in os.environ.items() if not name.startswith("CLTRIAGE_")},
-        process_group=0,  # Ctrl-C is for the service, which then ends the child in good order.
+        process_group=0,  # Ctrl-C is for the service, which then ends the child.
     )
 
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -104,6 +105,16 @@ def test_an_idle_compiler_stops_and_starts_again():
         for _ in range(2):
             assert runner.run(job(Program(GOOD), target)).verdict == "builds"
             eventually(lambda: runner._pools[target]._host is None)
+
+
+def test_closing_does_not_let_a_warm_up_start_the_next_compiler():
+    second = toolchain("oclgrind").target.id
+    runner = Runner(WorkerSettings(targets=("pocl-3.0", second)))
+    assert runner.targets()
+    with ThreadPoolExecutor() as threads, runner._pools["pocl-3.0"]._lock:  # As while its host starts.
+        threads.submit(runner.close)
+        eventually(lambda: runner._pools[second]._closed, seconds=20)
+        assert runner.warm(second) == "The worker is shutting down."
 
 
 def test_a_killed_host_or_spare_is_replaced():
