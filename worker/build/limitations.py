@@ -88,6 +88,8 @@ def _missing_feature(program: Program, log: str, finding: Finding | None) -> Ite
             yield Program(_OPENCL_2, option), lacking
         elif family in (None, "cl-std-unsupported", "invalid-build-option"):
             yield Program(_TRIVIAL, option), lacking
+    elif not version and re.search(r"OpenCL (?:C )?version 1\.[01]", error):
+        yield Program(f"static void nothing(void) {{}}\n{_TRIVIAL}"), "This target does not offer OpenCL C 1.2."
     if family in _PRECISIONS:
         extension, name = _PRECISIONS[family]
         yield _needing(extension, option), f"This target has no {name} precision (`{extension}`)."

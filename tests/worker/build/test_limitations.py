@@ -35,6 +35,7 @@ def result(runner, name, program, platforms=()):
         ("oclgrind", Program(KERNEL(""), "-cl-nv-verbose"), "another vendor's"),
         ("rusticl", Program(KERNEL(""), "-w -g"), "`-g`, which is a standard option"),
         ("clover", Program(IMAGE), "no images"),
+        ("clover", Program("static uint one(void) { return 1; }\n" + KERNEL("a[0] = one()")), "OpenCL C 1.2"),
     ],
 )
 def test_a_correct_kernel_fails_with_a_limitation(runner, target, program, words):
