@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from app.classifiers import compiler_messages, redact
+from app.classifiers import redact
 from app.classifiers.parse.messages import Message
 from worker.check.model import Checked, Group, Problem, Unit
 from worker.model import Build
+from worker.sources.places import messages_about
 
 _LONGEST = 500
 _LOG_LINES = 8
@@ -18,7 +19,9 @@ def problems_of(unit: Unit, build: Build) -> list[Problem]:
         return []
     names = {redact(name): name for name in unit.files} | {name: name for name in unit.files}
     lines = build.log.rstrip().splitlines()
-    errors = [each for each in compiler_messages(build.log) if each.severity == "error" and build.verdict == "fails"]
+    errors = [
+        each for each in messages_about(build.log, names) if each.severity == "error" and build.verdict == "fails"
+    ]
     last = "".join(lines[-1:]) or build.verdict
     whole = Problem(
         program=unit.entry.label,

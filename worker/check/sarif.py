@@ -1,5 +1,6 @@
 """A check's results as SARIF 2.1.0, which code scanning services and editors read."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def _rule(name: str, catalog: Catalog) -> dict[str, Any]:
 
 def _result(group: Group) -> dict[str, Any]:
     problem = group.first
-    relative = {"uri": quote(problem.file), "uriBaseId": "SRCROOT"}
+    relative = {"uri": quote(os.fsencode(problem.file)), "uriBaseId": "SRCROOT"}
     file = {"uri": Path(problem.file).as_uri()} if problem.file.startswith("/") else relative
     region = {"startLine": problem.line or 1} | ({"startColumn": problem.column} if problem.column else {})
     return {

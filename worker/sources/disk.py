@@ -54,26 +54,23 @@ class Reader:
         for folder in recipe.include:
             if not os.path.isdir(self._home / folder):  # noqa: PTH112 (never raises)
                 raise InputError("empty", f"{folder}: there is no such folder.")
-        parts = [(self._home, Part(GivenFile(PRELUDE_NAME), len(recipe.prelude)), recipe.prelude)] * bool(
-            recipe.prelude
-        )
-        parts += [self._part(path) for path in recipe.sources]
+        parts = [self._part(path) for path in recipe.sources]
         if recipe.text is not None:
             parts.append((self._home, Part(GivenFile(), len(recipe.text)), recipe.text))
-        if not any(text.strip() for _, part, text in parts if part.file.name != PRELUDE_NAME):
+        if not any(text.strip() for _, _, text in parts):
             raise InputError("empty", f"{', '.join(recipe.sources) or DEFAULT_NAME}: The kernel is empty.")
+        if recipe.prelude:
+            parts.insert(0, (self._home, Part(GivenFile(PRELUDE_NAME), len(recipe.prelude)), recipe.prelude))
+        source = joined([text for _, _, text in parts])
         macros = Macros(recipe.options)
         named = [self._home / folder for folder in (*recipe.include, *include_folders(recipe.options))]
         defined = [Path(path) for value in macros.given_values() if (path := value.strip('"<>')).startswith("/")]
-        finder = _Finder(
-            self, [*named, *defined], [folder for folder, _, _ in parts], sum(p.length for _, p, _ in parts)
-        )
+        finder = _Finder(self, [*named, *defined], [folder for folder, _, _ in parts], len(source))
         # Drivers search the working directory too.
         search = [str(folder) for folder in (*named, self._home)]
         resolved = resolve([(str(folder), text) for folder, _, text in parts], macros, search, finder)
         headers = {name: found.text for name, found in resolved.headers.items()}
-        program = Program(joined([text for _, _, text in parts]), recipe.options, headers)
-        return program, self._layout([part for _, part, _ in parts], resolved)
+        return Program(source, recipe.options, headers), self._layout([part for _, part, _ in parts], resolved)
 
     def with_texts(self, texts: Mapping[str, str]) -> "Reader":
         """A reader that sees these texts, by name, in place of those that this one has read."""

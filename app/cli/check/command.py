@@ -72,8 +72,10 @@ def run(args: argparse.Namespace) -> int:
         save(args.sarif, json.dumps(sarif(checked, catalog, Path.cwd()), indent=1).encode() + b"\n")
     if args.diff:
         save(args.diff, one_patch(fix for each in checked for fix in each.reproduction.fixes))
-    if any(each.refusal or each.unavailable for each in checked):
-        return 2
+    obstacles = [f"{each.entry.label} was refused: {each.refusal}" for each in checked if each.refusal]
+    obstacles += {f"{b.target} could not be run. {b.log.strip()[:500]}" for each in checked for b in each.unavailable}
+    if obstacles:
+        raise CommandError("\n".join(obstacles))
     return int(any(problem.fails_the_check for each in checked for problem in each.problems))
 
 

@@ -93,7 +93,7 @@ def _fix(page: Page, alike: Sequence[Fix]) -> None:
 
 
 def _remarks(checked: Sequence[Checked]) -> list[str]:
-    """What does not fail the check, and what kept programs from being built."""
+    """What does not fail the check."""
     limits: dict[tuple[str, str], dict[str, None]] = {}
     notes: dict[str, dict[str, None]] = {}
     for each in checked:
@@ -102,14 +102,11 @@ def _remarks(checked: Sequence[Checked]) -> list[str]:
                 limits.setdefault((problem.target, problem.limitation), {})[problem.program] = None
         for note in each.reproduction.notes:
             notes.setdefault(note, {})[each.entry.label] = None
-    unavailable = {build.target: build.log for each in checked for build in each.unavailable}
     gone = sum(each.gone for each in checked)
     return [
         *(f"{_some(names)}: not built on {target}. {why}" for (target, why), names in limits.items()),
         *(f"{_some(names)}: {note}" for note, names in notes.items()),
         *[f"{counted(gone, 'failure')} of the baseline did not appear. --update-baseline removes them."] * bool(gone),
-        *(f"{target} could not be run. {log.strip()[:500]}" for target, log in unavailable.items()),
-        *(f"{each.entry.label} was refused: {each.refusal}" for each in checked if each.refusal),
     ]
 
 

@@ -67,6 +67,16 @@ def test_a_new_first_line_goes_into_a_file_and_not_into_the_prelude(project, che
     assert (folder / "k.cl").read_text() == "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + source
 
 
+@pytest.mark.parametrize("name", ["blur (1).cl", "[old] 12:30.h", "ядро.hpp", "host.cpp"])
+def test_any_name_of_a_source_or_a_header_is_placed_and_mended(name, project, check):
+    files = {f"a/{name}": NESTED, f"b/{name}": NESTED, "b/k.cl": f'#include "{name}"\n'}
+    folder = project("[{each: 'a/*'}, {sources: b/k.cl}]", files)
+    errors = [line for line in check().out.splitlines() if "error:" in line]
+    assert [line.partition(": error")[0] for line in errors] == [f"a/{name}:3:19", f"b/{name}:3:19"]
+    assert all(line.endswith("[local-variable-scope]") for line in errors)
+    apply_fixes(folder, check)
+
+
 def test_the_printed_report_is_a_patch_too(project, check):
     folder = project("[{each: k.cl}]", {"k.cl": NESTED.replace("\n", "\r\n")})
     patch(folder, check().out.encode())

@@ -78,7 +78,8 @@ def test_a_refused_program_does_not_stop_the_rest(project, check):
     assert ran.status == 2
     assert [line["state"] for line in ran.lines] == ["failed", "failed", "failed", "done"]
     assert "absent.cl: No such file" in ran.lines[0]["error"]
-    assert "a.cl was refused: a.cl: The kernel is not text" in check().out
+    assert "a.cl was refused: a.cl: The kernel is not text" in ran.err
+    assert "3 refused, 1 passed" in check().out
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from app.classifiers import compiler_messages
 from worker import clock
 from worker.model import Compiler, Outcome, Program
+from worker.sources.places import messages_about
 from worker.sources.staging import without_line_marks
 from worker.syntax.tree import Tree
 from worker.syntax.words import File, Word
@@ -98,7 +98,7 @@ class Case:
     def errors(self) -> list[Error]:
         """The errors, in order. A log without any, such as a linker's, counts as one with no place."""
         found: list[Error] = []
-        for message in compiler_messages(self._log_with_true_lines()):
+        for message in messages_about(self._log_with_true_lines(), self.program.headers):
             if message.severity == "error" and len(found) < _MOST_ERRORS:
                 error = Error(message.text[:1000], notes=[note.text for note in message.notes])
                 if message.line and (file := self._file(message.file or "")):
