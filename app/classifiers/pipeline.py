@@ -165,7 +165,7 @@ def _describe_hits(
     identity = identify(first, family, paste)
     if identity is not None:
         diagnosis.identity, diagnosis.fingerprint = identity, fingerprint(family.id, identity)
-    if first.confidence == "low":
+    if first.confidence == "low" and not first.worded:
         diagnosis.closest = _closest(resemblances(first.indexes[:1], paste, catalog), diagnosis)
         diagnosis.tentative = not paste.about_opencl or first.weight <= LAST_RESORT
     deciding = first.message.text if first.message else paste.lines[first.indexes[0]]

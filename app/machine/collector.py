@@ -24,7 +24,6 @@ import sys
 import tempfile
 import textwrap
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
@@ -605,6 +604,8 @@ def examine_opencl(gpus: Sequence[Section], timeout: float) -> List[Section]:
         shown = [fact for fact in outcome.facts if fact[0][0].isupper() and fact[0] != "Load error"]
         seen = [(f"{key} seen", value) for key, value in shown if key in ("Platform", "Device", "Trial")]
         return [section + seen, [("Driver", APPLE_FRAMEWORK), ("Registered", "yes"), *outcome.trouble(), *shown]]
+    from concurrent.futures import ThreadPoolExecutor  # Here, so that the many child processes start sooner.
+
     drivers, places_read = (windows_drivers(), []) if WINDOWS else linux_drivers(loader)
     with ThreadPoolExecutor(4) as pool:
         examined = dict(zip(drivers, pool.map(lambda driver: examine_driver(driver, gpus, timeout), drivers)))

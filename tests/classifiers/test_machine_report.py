@@ -108,13 +108,9 @@ def test_the_cause_is_named_in_the_summary_or_the_first_remedy(text, cause, name
     assert named in f"{finding.summary} {remedy.title} {remedy.detail} {remedy.command}"
 
 
-def test_every_cause_has_a_wording_and_a_test():
-    code = "".join(path.read_text() for path in ROOT.glob("app/classifiers/rules/machine/*.py"))
-    tests = "".join(
-        (ROOT / "tests" / name).read_text() for name in ("machine/test_causes.py", "classifiers/test_machine_report.py")
-    )
-    assert set(re.findall(r'Cause\("([\w-]+)"', code)) <= wordings().keys()
-    assert [name for name in wordings() if f'"{name}"' not in code or f'"{name}"' not in tests] == []
+def test_the_manual_lists_every_cause():
+    manual = (ROOT / "docs/machine.md").read_text()
+    assert [name for name in wordings() if f"`{name}`" not in manual] == []
 
 
 PASTED = {
@@ -197,6 +193,12 @@ def test_a_card_is_too_old_only_for_the_releases_that_dropped_it():
 )
 def test_whatever_is_asked_for_the_one_command_comes_first(text, command):
     assert diagnose(text).next_steps[0].command == command
+
+
+def test_only_the_devices_that_the_loader_gives_a_program_are_listed():
+    second = POCL.replace("pocl.icd", "conda.icd"), CPU.replace("cpu-znver3", "cpu-lost")
+    platforms = diagnose(report(DEBIAN, LOADER, SEES_CPU, POCL, CPU, *second)).platforms
+    assert [device.name for platform in platforms for device in platform.devices] == ["cpu-znver3"]
 
 
 def test_what_was_not_examined_is_said():

@@ -114,6 +114,12 @@ def test_a_library_that_an_upgrade_renamed(machine):
     cause(machine, "library-gone", "no-platform", f"echo {new} | sudo tee {VENDORS}/a.icd")
 
 
+def test_the_file_of_a_removed_release_is_only_a_note_beside_the_new_one(machine):
+    machine.register("old.icd", "/opt/rocm-5.0/lib/libamdocl64.so")
+    machine.build("libamdocl64.so", icd="new.icd")
+    assert f"sudo mv {VENDORS}/old.icd" in healthy(machine).notes[1]
+
+
 def patch(path, offset, value):
     content = bytearray(Path(path).read_bytes())
     content[offset] = value

@@ -46,7 +46,7 @@ def test_the_sites_copy_runs_piped_into_an_old_python_and_leaves_nothing_behind(
 def test_it_leaves_out_names_by_itself_and_the_remedy_still_works(machine):
     home = machine.folder / "zaphod"
     (home / "my icds").mkdir(parents=True)
-    (home / "my icds/a.icd").write_text(machine.build("libzaphod.so", CRASH=1))
+    (home / "my icds/a.icd").write_text(machine.build("for-zaphod.so", CRASH=1))
     machine.environ |= {"HOME": str(home), "USER": "zaphod", "OCL_ICD_VENDORS": str(home / "my icds")}
     command = machine.diagnose().findings[0].remedies[0].command
     assert "zaphod" not in machine.text

@@ -47,7 +47,7 @@ def check_site(http):
     report = http.post("/api/v1/reports", json={"text": large}).raise_for_status().json()
     for page in (report["url"], report["issue"]["url"], "/issues?q=TILE_WIDTH"):
         assert "TILE_WIDTH" in http.get(page).raise_for_status().text
-    for page in ("/families/fp64-unsupported", "/targets", "/docs", "/metrics", "/healthz"):
+    for page in ("/families/fp64-unsupported", "/targets", "/docs", "/machine.py", "/metrics", "/healthz"):
         http.get(page).raise_for_status()
 
 
@@ -77,6 +77,7 @@ def test_an_installation_does_the_main_job_beside_packages_of_the_same_names(sou
     assert Path(imported.strip()).is_relative_to(install.prefix)
     assert install.command("--version").stdout == f"cltriage {__version__}\n"
     check_diagnosis(install)
+    assert install.command("machine", "--text").stdout.endswith("End of the cltriage machine report\n")
     with install.serve() as http:
         check_site(http)
         report = submit_kernel(http)

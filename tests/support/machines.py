@@ -6,6 +6,7 @@ The collector, the loader and the dynamic linker are the real ones. Nothing outs
 import functools
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,15 @@ def _installed(pattern):
 def installed(pattern):
     """The path of one of this machine's libraries."""
     return str(_installed(pattern)[0]) if _installed(pattern) else pytest.skip(f"needs the library {pattern}")
+
+
+@functools.cache
+def _compiled(source, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder, "library.so")
+        command = [needs.program("cc"), "-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o", library, "-xc", "-"]
+        subprocess.run([*command, "-xnone", *flags], input=source.encode(), check=True)
+        return library.read_bytes()
 
 
 class Machine:
@@ -67,8 +77,7 @@ class Machine:
         path.parent.mkdir(exist_ok=True)
         defines = [f'-D{k}="{v}"' if isinstance(v, str) else f"-D{k}={int(v)}" for k, v in macros.items()]
         code = source or Path(__file__).with_name("fake_driver.c").read_text()
-        command = [needs.program("cc"), "-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o", path, "-xc", "-"]
-        subprocess.run([*command, "-xnone", *defines, *flags], input=code.encode(), check=True)
+        path.write_bytes(_compiled(code, *defines, *flags))
         self.environ["LD_LIBRARY_PATH"] = str(self.folder / "lib")
         if icd:
             self.register(icd, path)

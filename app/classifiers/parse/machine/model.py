@@ -90,11 +90,17 @@ class MachineReport:
         return [driver for driver in self.of("Driver") if driver["Registered"] == "yes"]
 
     @property
+    def offered(self) -> list[Record]:
+        """The devices that a program gets, or would get but for a crash or a missing loader."""
+        seen, listed_none = set(self.loader.all("Device seen")), self.loader.name == "none" or self.loader["Ended"]
+        return [device for driver in self.registered for device in driver.devices if listed_none or device.name in seen]
+
+    @property
     def working(self) -> list[Record]:
-        """The devices that ran the trial kernel and that a program gets from the loader."""
-        seen = set() if self.loader["Ended"] else set(self.loader.all("Device seen"))
-        devices = (device for driver in self.registered for device in driver.devices)
-        return [device for device in devices if device["Trial"] == "passed" and device.name in seen]
+        """The devices that a program does get, and that ran the trial kernel."""
+        if self.loader.name == "none" or self.loader["Ended"]:
+            return []
+        return [device for device in self.offered if device["Trial"] == "passed"]
 
 
 @dataclass(slots=True)

@@ -90,13 +90,15 @@ def _platforms(report: MachineReport) -> list[Platform]:
     seen = report.loader.all("Platform seen")
     records = [platform for driver in report.registered for platform in driver.children]
     records.sort(key=lambda record: seen.index(record.name) if record.name in seen else len(seen))
-    return [_platform(record) for record in records]
+    offered = set(report.offered)
+    return [_platform(record, offered) for record in records]
 
 
-def _platform(record: Record) -> Platform:
+def _platform(record: Record, offered: set[Record]) -> Platform:
     devices = [
         device_from({"name": device.name} | {key: " ".join(device.all(label)) for key, label in _DEVICE_KEYS.items()})
         for device in record.children
+        if device in offered
     ]
     name, version = record.name[:200] or None, record["Platform release"][:200] or None
     clues = [clue for device in devices for clue in (device.name, device.driver_version)]

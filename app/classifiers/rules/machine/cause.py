@@ -52,11 +52,7 @@ class Machine:
         self.nodes = [node for node in report.of("Device file") if re.fullmatch(_GPU_FILE, node.name)]
         self.places = report.system["Runs in"].lower().split(", ")
         self.variables = dict(item.partition("=")[::2] for item in report.system.all("Variable"))
-        self.working = report.working
-        seen = set(self.loader.all("Device seen"))
-        reaches_all = self.loader.name == "none" or bool(self.loader["Ended"])
-        self.offered = [d for driver in self.registered for d in driver.devices if reaches_all or d.name in seen]
-        """The devices that a program gets, or would get but for a crash or a missing loader."""
+        self.working, self.offered = report.working, set(report.offered)
         self.served = {
             maker_of_device(device, driver)
             for driver in self.registered

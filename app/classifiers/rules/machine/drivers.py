@@ -92,11 +92,13 @@ def broken_drivers(machine: Machine) -> Iterator[Cause]:
         cause.is_certain = for_idle_gpu or not machine.working
         if cause.id == "wrong-architecture" and _has_twin(driver, machine):
             continue
+        if cause.id == "library-gone" and _has_twin(driver, machine):
+            cause.id, cause.is_failure, cause.maker = "icd-left-over", False, None
         yield cause
 
 
 def _has_twin(driver: Record, machine: Machine) -> bool:
-    """Makers install a 32-bit driver beside the 64-bit one, and a loader skips the one that does not fit."""
+    """Whether another build of this driver loads: the 64-bit one beside a 32-bit one, or a newer release."""
 
     def stem(record: Record) -> str:
         return re.sub(r"32|64|\.so.*", "", driver_facts(record)["library_name"])
