@@ -13,7 +13,7 @@ from app.classifiers.text.decode import MAX_KERNEL_BYTES, MAX_TEXT_BYTES, InputE
 from app.classifiers.text.fold import Segment, log_view
 from app.classifiers.text.redact import holds_secret, redact
 
-RULES_VERSION = "1"
+RULES_VERSION = "2"
 """Stored with each report. Raise it when the rules change diagnoses: `doctor` then tells operators to regroup."""
 
 __all__ = [

@@ -22,6 +22,8 @@ class Application:
     override: str = ""
     repositories: Sequence[str] = ()
     """Where it is developed, as `owner/name`, and then where it was before."""
+    example: str = ""
+    """A line that `banner` matches."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,7 @@ class Binding:
     banner: str
     get_log: str
     code: str = ""
+    example: str = ""
 
 
 _DATA = read_data("parse/applications")

@@ -159,9 +159,9 @@ def _driver_version(paste: ParsedPaste, seen: dict[str, list[_Seen]], stated: _S
 def environment_facts(environment: Environment, os_family: str | None, binding: str | None) -> dict[str, str]:
     """What every text may say of the environment."""
     driver = DRIVERS.get(environment.driver or "")
-    vendor = (driver and driver.vendor) or next(
-        (v for v, sign in _VENDORS if re.search(sign, environment.device or "")), None
-    )
+    # PoCL names its device after the processor, whose maker says nothing about a GPU.
+    device = "" if environment.driver in ("pocl", "oclgrind") else environment.device or ""
+    vendor = (driver and driver.vendor) or next((maker for maker, sign in _VENDORS if re.search(sign, device)), None)
     usual = {"apple": "macos", "clover": "linux", "rusticl": "linux", "beignet": "linux"}.get(environment.driver or "")
     facts = {
         "driver": environment.driver,

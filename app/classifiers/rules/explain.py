@@ -9,7 +9,7 @@ from app.classifiers.rules.catalog import Catalog
 from app.classifiers.rules.hit import Hit
 from app.classifiers.rules.matching import NO_MATCH, OTHER_SUBJECT, Attempt, find_hits
 from app.classifiers.rules.ranking import Tier, rank, tier
-from app.classifiers.rules.second_opinion import LIKELY, resemblances
+from app.classifiers.rules.second_opinion import least_probability, resemblances
 from app.classifiers.rules.unrecognized import find_unknown
 
 _MAX_LINES = 300
@@ -103,6 +103,7 @@ def _second_opinion(hits: list[Hit], paste: ParsedPaste, numbers: list[int], cat
     if not deciding:
         yield "No line reports a failure, or the paste shows health or another cause."
         return
-    yield f"The learned model (a finding needs {LIKELY:.0%}, no rule's finding and a tie to OpenCL):"
+    needs = f" (a finding needs {least_probability(unknown):.0%} and a tie to OpenCL)" if unknown else ""
+    yield f"The learned model's closest families{needs}:"
     for guess in resemblances(deciding, paste, catalog)[:3]:
         yield f"  {guess.probability:4.0%} {guess.family}, line {numbers[guess.index]}"

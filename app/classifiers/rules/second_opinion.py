@@ -7,7 +7,12 @@ from app.classifiers.rules.learned import Guess, Model, load_model
 from app.classifiers.rules.unrecognized import Unknown, failure_lines
 
 LIKELY = 0.2
-"""The least probability for a finding. `scripts/train-classifier --cross-validate` shows what it gains and costs."""
+VERY_LIKELY = 0.4
+
+
+def least_probability(unknown: Unknown) -> float:
+    """What a finding needs. `scripts/train-classifier --cross-validate` shows what these values gain and cost."""
+    return VERY_LIKELY if unknown.tentative else LIKELY
 
 
 def resemblances(deciding: list[int], paste: ParsedPaste, catalog: Catalog, model: Model | None = None) -> list[Guess]:
@@ -29,7 +34,7 @@ def guessed_hit(guesses: list[Guess], unknown: Unknown, paste: ParsedPaste, cata
     crash = paste.crash
     own_crash = crash is not None and crash.has_stack and not crash.frames  # Its backtrace shows no driver.
     shown = paste.about_opencl and not (own_crash or paste.from_kernel_build)
-    if not (shown and guesses and guesses[0].probability >= LIKELY):
+    if not (shown and guesses and guesses[0].probability >= least_probability(unknown)):
         return None
     best = guesses[0]
     summary = (

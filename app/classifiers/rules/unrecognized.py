@@ -1,5 +1,6 @@
 """A failure that no family knows still has a deciding line and, if it is OpenCL's, an identity."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -17,7 +18,7 @@ _MAX_TRIES = 300
 _ERROR = (
     r"(?:^|[^\w/=.-])(?:(?-i:\w*(?:Error|Exception))|error|exception|fail(?:ed|ure|s|ing)?|fatal"
     r"|could ?n[o']t|can ?not|can't|unable to"
-    r"|panic(?:ked)?|abort(?:ed|ing)?|crash(?:ed)?|\w*assert\w*|segmentation fault)(?:$|[^\w/.-]|\.(?:$|\W))"
+    r"|panic(?:ked)?|abort(?:ed|ing)|crash(?:ed)?|\w*assert\w*|segmentation fault)(?:$|[^\w/.-]|\.(?:$|\W))"
 )
 _SURE_SIGN = Pattern(_ERROR)
 _SIGN = Pattern(
@@ -28,19 +29,21 @@ _SIGN = Pattern(
     r"|\[E\]|-error\b|-CRITICAL|[\w)]: (?:err|ret)\w* ?[=:] ?-\d"
 )
 _HARMLESS = Pattern(
-    r"\b(?:no|0|without|zero) (?:\w+ )?(?:errors?|fail|invalid|mismatch|incorrect)|CL_SUCCESS|error[ _]correction"
+    r"\b(?:no|0|without|zero) (?:\w+ )?(?:errors?|fail|invalid|mismatch|incorrect)|error[ _]correction"
     r"|(?:errors?|fail\w*|invalid|incorrect|mismatch\w*)(?: \w+)?\W+0(?:$|[^.x\d])|^\s*#[^\d#]|[;{]$|-W[\w=-]*error"
     r"|(?:max\w*|min\w*|mean|avg|average|abs\w*|rel\w*|rms|L2|std|standard|train\w*|test|valid\w*)[ _.-]+error"
     r"|^\s*(?:--\s|checking |\$ |\w+@\S+[$#] )"
-    r"|\bif |\bwill crash|fall(?:ing|s)? ?back|\bignor(?:ed|ing)\b|\bskipp(?:ed|ing)\b|\bwill (?:try|use)\b"
+    r"|(?:^\s*|\()if |\bwill crash|\binstead\b"
+    r"|fall(?:ing|s)? ?back|\bignor(?:ed|ing)\b|\bskipp(?:ed|ing)\b|\bwill (?:try|use)\b"
 )
+_CHECKED_STATUS = re.compile(r"(?:[=!]= ?CL_SUCCESS|CL_SUCCESS ?[=!]=)(?!.{0,20}[;{]$)")
 _MINOR = Pattern(r"warn|^\W*(?:note|info|debug|hint|notice|remark)\b|(?-i:\b(?:INFO|DEBUG|NOTICE)\b)|\[[IWD]\]|: note:")
 _RECOVERED = Pattern(r"fall(?:ing|s)? ?back|retrying|recompiling|rebuilding|compiling (?:it )?from source")
 _AT_WORK = Pattern(
     r"[1-9][\d.]* ?[kMG]?(?:H|Sol|c|p)/s|tokens per second|\bshare accepted|\baccepted \(|\bepoch:? ?\d|\bGFLOPS"
     r"|all (?:\w+ )?tests passed|\[ +PASSED +\]|\btests? passed|\bsuccessfully"
     r"|Status\.*: (?:Cracked|Running|Exhausted)"
-    r"|opencl is AVAILABLE|Build files have been written"
+    r"|opencl is AVAILABLE|(?-i:READY)|-- Device #Build files have been written"
     r"|^\W*(?:done|finished|success|passed|ok)\b|\.\.\. ?(?:done|ok)\b"
 )
 _OTHER_CAUSE = Pattern(
@@ -142,6 +145,7 @@ def _signs(paste: ParsedPaste, among: list[int] | None = None) -> Iterator[int]:
 
 def _is_a_report(index: int, paste: ParsedPaste) -> bool:
     line, message = paste.lines[index], paste.message_at.get(index)
+    line = _CHECKED_STATUS.sub("", line)  # A failed assertion quotes its condition, which is no source code.
     if message and (message.origin in ("host", "foreign") or (message.severity == "warning" and message.line)):
         return False
     if _HARMLESS.matches(line) or is_prose(line) or is_host_code(line) or says_success(line) or is_only_foreseen(line):

@@ -12,7 +12,6 @@ from app.classifiers.text.tables import read_data
 from tests.support.examples import as_paste
 
 CATALOG = load_catalog()
-WITH_EXAMPLES = [family for family in CATALOG.families.values() if any(rule.examples for rule in family.rules)]
 
 
 def pastes_of(family):
@@ -25,7 +24,7 @@ def rules_that_accept(text):
     return {attempt.source for attempt in attempts if not isinstance(attempt.result, str)}
 
 
-@pytest.mark.parametrize("family", WITH_EXAMPLES, ids=lambda family: family.id)
+@pytest.mark.parametrize("family", CATALOG.families.values(), ids=lambda family: family.id)
 def test_every_pattern_accepts_one_of_its_examples(family):
     accepting = {paste: rules_that_accept(paste) for paste in pastes_of(family)}
     assert [
@@ -35,7 +34,7 @@ def test_every_pattern_accepts_one_of_its_examples(family):
     ] == []
 
 
-@pytest.mark.parametrize("family", WITH_EXAMPLES, ids=lambda family: family.id)
+@pytest.mark.parametrize("family", CATALOG.families.values(), ids=lambda family: family.id)
 def test_every_example_is_diagnosed_as_its_family(family):
     firsts = {paste: [(f.family, f.guessed) for f in diagnose(paste).findings[:1]] for paste in pastes_of(family)}
     assert {paste: first for paste, first in firsts.items() if first != [(family.id, False)]} == {}

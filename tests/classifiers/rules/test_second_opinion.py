@@ -29,7 +29,7 @@ def test_a_wording_that_no_rule_knows_gets_a_guess_of_low_confidence():
 
 def test_a_guess_does_not_change_the_fingerprint(monkeypatch):
     guessed = diagnose(UNKNOWN_WORDING)
-    monkeypatch.setattr(second_opinion, "LIKELY", 2)
+    monkeypatch.setattr(second_opinion, "least_probability", lambda unknown: 2)
     unrecognized = diagnose(UNKNOWN_WORDING)
     assert (unrecognized.outcome, unrecognized.closest[0]) == ("unrecognized", "no-platform")
     assert guessed.fingerprint == unrecognized.fingerprint

@@ -12,7 +12,7 @@ _HYPOTHETICAL = Pattern(
     r"\b(?:when(?:ever)?|if|where|unless|in case|with) (?:there (?:is|are) )?"
     r"(?:no (?:\w+ )?(?:OpenCL|platform|device|GPU)|(?:the )?OpenCL (?:\w+ )?(?:is|are) (?:not|missing|unavailable))"
     r"|^\W*(?:if|when|in case|should|usage|note|hint|tip)\b"
-    r"|\b(?:may|might|would) (?:cause|result|lead|produce|give|be)\b"
+    r"|\b(?:may|might|would) (?:cause|result|lead|produce|give)\b"
     r"|^\s*--?[a-z][\w-]*(?:[ =]\S+)?\s\s"
 )
 _SENTENCE = (
@@ -23,6 +23,11 @@ _OTHER_SUBJECT = Pattern(
     r"\b(?:CUDA|HIP|Vulkan|Metal|NVML\w*|NVAPI\w*|RTC|ADL\w*|hwmon|USB|audio|ALSA|camera|adb|Level.?Zero|VA-?API"
     r"|NPU|MYRIAD|Direct(?:ML|X))\b"
 )
+_ATTRIBUTE = Pattern(
+    r"^(?:info|name|vendor|version|type$|prop|ext|profile|mem|param|attrib|cap[as]|temp|fan|clock|topo|lib|code|image|binar"
+    r"|kernel|queue|context|time|layer|offload|backend|delegate|accel|affinity|specified|selected|given|chosen|set$|0x|load)"
+)
+"""A pattern's group `next` is the word after its subject. These make it another subject, as in "no device name"."""
 _OPENCL = Pattern(r"{{opencl}}")
 _FAILED_BEFORE = (
     r"(?i)(?:what\(\)|error|exception|fail(?:ed|ure)?|fatal)[\s:,(\[!-]+"
@@ -30,7 +35,7 @@ _FAILED_BEFORE = (
 )
 _FAILED_AFTER = r"(?i)(?:\([^()]{0,200}\))?[\s:,-]*(?:call |has )?(?:fail|error|returned (?:an )?error)"
 _GRAPHICS = Pattern(
-    r"\b(?:process|in) (?:Xorg|Xwayland|gnome-shell|kwin\w*|plasmashell|firefox|chrom\w+|steam\w*|sway)\b"
+    r"\b(?:process|in) (?:Xorg|Xwayland|gnome-shell|kwin\w*|plasmashell|firefox|chrom\w+|steam\w*|sway|\S+\.exe)\b"
 )
 
 
@@ -51,6 +56,8 @@ def is_reported(hit: Hit, paste: ParsedPaste) -> bool:
     line, message = paste.lines[hit.indexes[0]], hit.message
     if is_host_code(line) or says_success(line) or _HYPOTHETICAL.matches(line):
         return mark_harmless(hit, paste)
+    if _ATTRIBUTE.matches(hit.facts.pop("next", "")):
+        return False
     if message and message.line is not None and message.column is not None:
         return False  # A compiler printed it.
     hit.prose = hit.prose or re.match(_SENTENCE, line) is not None
