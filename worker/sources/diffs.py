@@ -41,6 +41,8 @@ def diff(old: Program, new: Program, layout: Layout) -> tuple[str, bytes]:
     changes = [change for change in changes if change.file.name != PRELUDE_NAME]
     folder, names = _names([change.file.name for change in changes], layout.home)
     head += f"# Apply with: patch -p1 -d {shlex.quote(folder)}\n" if folder else ""
+    if outside := [name for name in names if name.startswith("../")]:
+        head += f"# patch follows no ../, so it will ask for these files. Type their names: {' '.join(outside)}\n"
     parts = [_file_diff(name, change) for name, change in zip(names, changes, strict=True)]
     return head + "".join(text for text, _ in parts), _utf8(head) + b"".join(data for _, data in parts)
 
