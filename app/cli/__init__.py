@@ -8,6 +8,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from app import __version__
 from app.cli.errors import CommandError
@@ -34,9 +35,21 @@ COMMANDS = {
 _MODULES = {"import": "import_", "worker": "worker_"}
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(_printable(message))
+
+
+def _printable(message: str) -> str:
+    """An error may quote an argument or a file's name. The filter is imported late, so that `--help` stays quick."""
+    from app.classifiers.text.printable import printable
+
+    return printable(message, "?")
+
+
 def build_parser(commands: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
     """The parser, with the arguments of `commands` filled in."""
-    parser = argparse.ArgumentParser(prog="cltriage", description="Triage for OpenCL failures.")
+    parser = _Parser(prog="cltriage", description="Triage for OpenCL failures.")
     parser.add_argument("--version", action="version", version=f"cltriage {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose in COMMANDS.items():
@@ -67,9 +80,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = args.run(args)
         sys.stdout.flush()
     except (CommandError, SettingsError) as error:
-        from app.classifiers.text.printable import printable
-
-        print(printable(f"cltriage {args.command}: {error}", "?"), file=sys.stderr)
+        print(_printable(f"cltriage {args.command}: {error}"), file=sys.stderr)
         return 2
     except BrokenPipeError:
         # The reader left, as `| head` does. Without this, Python fails again when it flushes at exit.

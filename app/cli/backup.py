@@ -9,6 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from app.cli.errors import CommandError
+from app.cli.terminal import tell
 from app.services.admin.backup import back_up
 from app.services.errors import Invalid
 from app.services.settings import Settings
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Write the backup and say what it holds."""
     if args.file != "-":
-        print(f"Backed up {_write(Path(args.file))} to {args.file}.", file=sys.stderr)
+        tell(f"Backed up {_write(Path(args.file))} to {args.file}.")
         return 0
     if sys.stdout.isatty():
         raise CommandError("A backup is binary. Redirect the output, or name a file.")

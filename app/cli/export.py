@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from app.cli.errors import CommandError
+from app.cli.terminal import tell
 from app.services.access import Caller
 from app.services.admin import export
 from app.services.context import open_context
@@ -33,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
                 sys.stdout.writelines(lines)
             else:
                 _write(Path(args.file), tqdm(lines, unit=" rows", disable=None, leave=False))
-                print(f"Exported to {args.file}. It holds private reports: keep it safe.", file=sys.stderr)
+                tell(f"Exported to {args.file}. It holds private reports: keep it safe.")
     except Unavailable as error:
         raise CommandError(str(error)) from None
     return 0

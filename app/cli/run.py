@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,7 @@ from app.classifiers import Catalog
 from app.cli import run_text, send
 from app.cli.errors import CommandError
 from app.cli.reproduce import site_catalog
+from app.cli.terminal import tell
 from app.run import patches, save
 from app.run.examine import Examined, examine
 from app.run.files import as_parts
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         result = _run_and_fix(watch, settings, catalog) if args.fix else _run_once(watch, settings, catalog)
     except StartError as error:
-        print(f"cltriage run: {error}", file=sys.stderr)
+        tell(f"cltriage run: {error}")
         return error.status
     for deliver in (_write_files, _save, _send):
         try:

@@ -46,3 +46,8 @@ def write(text: str) -> None:
     """Print a line. A console that lacks a character gets a question mark rather than a crash."""
     sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding or "utf-8", "replace"))
     sys.stdout.buffer.flush()
+
+
+def tell(message: str) -> None:
+    """Print a message on standard error. It may name a file, and a file's name may hold escape codes."""
+    print(printable(message, "?"), file=sys.stderr)

@@ -29,7 +29,9 @@ def general_finding(family: Family, environment: Environment, evidence: list[Evi
 
 
 def restated(finding: Finding, family: Family, environment: Environment) -> Finding:
-    """The finding, worded for another environment."""
+    """The finding, worded for another environment. One from a machine report rests on that report alone."""
+    if "cause" in finding.facts:
+        return finding
     known = _facts(environment)
     own = {name: value for name, value in finding.facts.items() if not name.startswith("driver")}
     facts = known | own | {"fault": finding.fault}

@@ -15,7 +15,7 @@ from app.cli.check.entries import entries_of
 from app.cli.check.progress import Progress
 from app.cli.errors import CommandError
 from app.cli.reproduce import save, select_targets, site_catalog
-from app.cli.terminal import write
+from app.cli.terminal import tell, write
 from app.settings import from_env
 from app.trackers.project import PROJECT_FILE, ProjectError
 from app.trackers.project_file import find_project_file, load_project
@@ -116,7 +116,7 @@ def _targets(runner: Runner, asked: list[str]) -> list[Target]:
 def _update(path: Path, known: Counter[baseline.Known], checked: Sequence[Checked]) -> list[Checked]:
     failures = baseline.updated(known, checked)
     baseline.write(path, failures)
-    print(f"{path} now holds {text.counted(failures.total(), 'known failure')}.", file=sys.stderr)
+    tell(f"{path} now holds {text.counted(failures.total(), 'known failure')}.")
     return [replace(each, problems=baseline.marked(each.problems, failures), gone=0) for each in checked]
 
 
