@@ -5,6 +5,7 @@ were one bug under two names of a project are joined. No diagnosis changes. The 
 several processes can share it and an interrupted one goes on at the next start.
 """
 
+import logging
 from collections import Counter, defaultdict
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ _PROGRESS = "upgrade_0004"
 """The id of the last report that is done."""
 _DONE = "done"
 _BATCH = 500
+log = logging.getLogger(__name__)
 
 
 def upgrade_data(database: Database) -> None:
@@ -27,6 +29,8 @@ def upgrade_data(database: Database) -> None:
     with database.read() as connection:
         if site.get(connection, _PROGRESS) == _DONE:
             return
+        if (number := reports.count(connection)) > _BATCH:
+            log.warning("Upgrading %d stored reports. It takes about a minute for each 100,000.", number)
     progress = ""
     while progress != _DONE:
         with database.write() as connection:

@@ -1,5 +1,6 @@
 """Whose version an issue's "fixed in" is: an application's or a driver's."""
 
+import math
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -88,11 +89,14 @@ def _named(name: str, part: str | None) -> Fixable:
 
 
 def _distance(candidate: Fixable, fixed_in: str) -> float:
-    """By how many major versions the fix follows what the reports show. A fix is never older than they are."""
+    """By how many major versions the fix follows what the reports show. It is older only after a regression."""
     shown, fixed = regressions.parse(candidate.version), regressions.parse(fixed_in)
-    if not (shown and fixed) or fixed < shown:
-        return float("inf")
-    return sum(fixed[0][:1]) - sum(shown[0][:1])
+    if not (shown and fixed):
+        return math.inf
+    majors = sum(fixed[0][:1]) - sum(shown[0][:1])
+    if fixed < shown:
+        return math.inf if majors else 1
+    return majors
 
 
 def _order(version: str) -> regressions.Version:

@@ -35,10 +35,11 @@ def test_a_fix_names_what_to_upgrade(any_ctx, given, fix, advice):
     assert f"Fixed in {fix}." in export.issue_as_markdown(any_ctx, STRANGER, issue.id)
 
 
-def test_a_version_that_could_be_either_is_asked_about(ctx):
+@pytest.mark.parametrize("version", ["7.0", "6.0"])
+def test_a_version_that_could_be_either_is_asked_about(ctx, version):
     issue = send(ctx, drivers_bug()).issue
     with pytest.raises(Invalid, match=r"PoCL \(its reports show 1.8\) or hashcat"):
-        decisions.resolve(ctx, MAINTAINER, issue.id, fixed_in="7.0")
+        decisions.resolve(ctx, MAINTAINER, issue.id, fixed_in=version)
 
 
 def test_a_projects_version_is_not_compared_with_that_of_a_library_in_its_log(any_ctx):
