@@ -63,6 +63,8 @@ def arrange(report: ReportView) -> Answer:
     remedies = [] if kind == "fixed" else report.remedies
     has_fix = bool(report.reproduction and report.reproduction.result.fixes)
     steps: list[RemedyView | Remedy] = [*remedies, *requests]
+    if finding and finding.fault == "unknown" and "build-log" in diagnosis.missing:  # Without it, a remedy is a guess.
+        steps = [*(remedy for remedy in remedies if remedy.by_maintainer), *requests]
     if has_fix and report.has_kernel and (finding is None or finding.stage == "kernel"):
         steps = [remedy for remedy in remedies if remedy.by_maintainer]
     step = steps[0] if steps else None

@@ -51,6 +51,7 @@ def test_clinfo_becomes_a_table_of_what_it_shows(reporter):
 
 def test_a_bare_status_grows_into_a_diagnosis(reporter):
     page = reporter.send("/", text="clBuildProgram failed: -11")
+    assert page.one("#next-step pre").text == "cltriage run -- PROGRAM"
     assert page.all("section")[1]["id"] == "add"
     assert "nothing to add" in reporter.send(reporter.path, 422, text=" ").one("#refusal").text
     page = reporter.send(reporter.path, text=build_log("tile_width"))
