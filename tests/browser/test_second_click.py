@@ -5,14 +5,18 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from app.services.access import Caller
 from app.services.context import open_context
+from app.services.reports import submit
+from app.services.reports.inputs import Submission
+from app.store import jobs
 from app.store.schema import core
 from app.web.filters import inline
 from tests.support.api import build_log
 from tests.support.browser import PHONE, paste, press, tab
 from tests.support.ledger import rows
 
-UNDECLARED = "__kernel void k(__global int *a) { a[0] = {name}; }\n"
+UNDECLARED = "__kernel void k(__global int *a) { a[0] = typing; }\n"
 DUMP = """Number of platforms  1
   Platform Name  NVIDIA CUDA
 Number of devices  1
@@ -60,21 +64,31 @@ def test_a_double_click_on_a_slow_network_acts_once(browser, site, script):
         assert rows(ctx, core.reports) == before
 
 
-def hold_updates(page):
-    """Keep the page from hearing of its builds. Returns the function that lets it."""
-    page.route("**/reproduction", lambda route: route.abort())
-    return lambda: page.unroute("**/reproduction")
+@pytest.fixture
+def start_build(page, site, pocl):
+    """Opens the page of a report whose build is held back, as its submitter. Calling it lets the build begin."""
+    with open_context(site.environ) as ctx:
+        draft = submit.prepare(ctx, Caller(), Submission(kernel=UNDECLARED))
+        with ctx.database.write() as connection:
+            submit.store(ctx, connection, draft)
+            jobs.begin_planning(connection, draft.report.id)
+        page.context.add_cookies([{"name": "cltriage_edit", "value": draft.edit_token, "url": site.url}])
+        page.goto(f"/reports/{draft.report.id}")
+
+        def start():
+            with ctx.database.write() as connection:
+                jobs.dequeue(connection, draft.report.id)
+                jobs.enqueue(connection, draft.report.id, "test", planned=False)
+
+        yield start
 
 
-def test_a_live_update_keeps_what_is_being_typed(page, pocl):
-    resume = hold_updates(page)
-    # Many macros keep the compiler busy until the page has loaded.
-    paste(page, kernel=busy(UNDECLARED.replace("{name}", "typing")))
+def test_a_live_update_keeps_what_is_being_typed(page, start_build):
     expect(page.locator("h1")).to_have_text("Building your kernel")
     page.set_input_files("#files", {"name": "more.log", "mimeType": "text/plain", "buffer": b"From the file."})
     page.get_by_text("Replace the kernel or its options").click()
     page.locator("#options").press_sequentially("-D typ")
-    resume()
+    start_build()
     expect(page.locator("h1")).to_contain_text("typing")
     assert "typing" in page.title()
     page.keyboard.type("ing=1")
@@ -84,21 +98,16 @@ def test_a_live_update_keeps_what_is_being_typed(page, pocl):
     assert page.inner_text("#log-1") == "From the file."
 
 
-def test_a_deleted_report_is_no_longer_polled(page, pocl):
-    resume = hold_updates(page)
-    paste(page, kernel=busy(UNDECLARED.replace("{name}", "deleted")))
-    assert page.request.post(f"{page.url}/delete").ok
+def test_a_deleted_report_is_no_longer_polled(page, start_build):
     page.clock.install()
-    resume()
+    page.reload()
+    assert page.request.post(f"{page.url}/delete").ok
     expect(page.get_by_role("alert")).to_contain_text("has been deleted")
     asked = []
-    page.on("request", asked.append)
+    page.on("request", lambda request: asked.append(request.url))
     page.clock.run_for(60_000)
-    assert asked == []
-
-
-def busy(source):
-    return "#define M0\n" + "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(21)) + f"M21\n{source}"
+    page.evaluate("fetch('/healthz')")
+    assert [url.rpartition("/")[2] for url in asked] == ["healthz"]
 
 
 @pytest.mark.parametrize("width", [375, 700, 940, 1280])
