@@ -39,7 +39,7 @@ def explain(paste: ParsedPaste, numbers: list[int], catalog: Catalog) -> Iterato
     for attempt in attempts:
         tried[attempt.index].append(attempt)
     origins = _origins(paste)
-    indexes = sorted({*tried, *origins})
+    indexes = sorted({*tried, *origins.keys() - paste.system.lines})
     # In a long paste, the lines on which a rule matched are the ones to keep.
     shown = sorted(sorted(indexes, key=lambda index: not any(map(_matched, tried[index])))[:_MAX_LINES])
     for index in shown:
@@ -103,7 +103,7 @@ def _second_opinion(hits: list[Hit], paste: ParsedPaste, numbers: list[int], cat
     if not deciding:
         yield "No line reports a failure, or the paste shows health or another cause."
         return
-    needs = f" (a finding needs {least_probability(unknown):.0%} and a tie to OpenCL)" if unknown else ""
+    needs = f" (a finding needs {least_probability(unknown, paste):.0%})" if unknown else ""
     yield f"The learned model's closest families{needs}:"
     for guess in resemblances(deciding, paste, catalog)[:3]:
         yield f"  {guess.probability:4.0%} {guess.family}, line {numbers[guess.index]}"

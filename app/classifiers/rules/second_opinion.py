@@ -6,13 +6,13 @@ from app.classifiers.rules.hit import Hit
 from app.classifiers.rules.learned import Guess, Model, load_model
 from app.classifiers.rules.unrecognized import Unknown, failure_lines
 
-LIKELY = 0.2
-VERY_LIKELY = 0.4
 
+def least_probability(unknown: Unknown, paste: ParsedPaste) -> float:
+    """What a finding needs: the less ties the line to OpenCL, the more the wording itself must.
 
-def least_probability(unknown: Unknown) -> float:
-    """What a finding needs. `scripts/train-classifier --cross-validate` shows what these values gain and cost."""
-    return VERY_LIKELY if unknown.tentative else LIKELY
+    `scripts/train-classifier --cross-validate` shows what these values gain and cost.
+    """
+    return 0.15 if not unknown.tentative else 0.4 if paste.about_opencl else 0.6
 
 
 def resemblances(deciding: list[int], paste: ParsedPaste, catalog: Catalog, model: Model | None = None) -> list[Guess]:
@@ -27,14 +27,13 @@ def resemblances(deciding: list[int], paste: ParsedPaste, catalog: Catalog, mode
 
 
 def guessed_hit(guesses: list[Guess], unknown: Unknown, paste: ParsedPaste, catalog: Catalog) -> Hit | None:
-    """A low-confidence hit, if the paste shows that OpenCL failed and one family is likely enough.
+    """A low-confidence hit, if one family is likely enough.
 
     A worker's own build gets none: its family decides verdicts and proofs.
     """
     crash = paste.crash
     own_crash = crash is not None and crash.has_stack and not crash.frames  # Its backtrace shows no driver.
-    shown = paste.about_opencl and not (own_crash or paste.from_kernel_build)
-    if not (shown and guesses and guesses[0].probability >= least_probability(unknown)):
+    if own_crash or paste.from_kernel_build or guesses[0].probability < least_probability(unknown, paste):
         return None
     best = guesses[0]
     summary = (

@@ -15,6 +15,7 @@ from app.classifiers.text.patterns import Pattern
 
 _MAX_LINES = 6
 _MAX_TRIES = 300
+_START_UP = 12
 _ERROR = (
     r"(?:^|[^\w/=.-])(?:(?-i:\w*(?:Error|Exception))|error|exception|fail(?:ed|ure|s|ing)?|fatal"
     r"|could ?n[o']t|can ?not|can't|unable to"
@@ -26,14 +27,15 @@ _SIGN = Pattern(
     + r"|\b(?:invalid|illegal|unsupported|undefined|undeclared|unresolved|mismatch\w*|incorrect|denied|corrupt\w*"
     r"|insufficient|exceed(?:s|ed)|timed out|hang(?:s|ed)|hung|implicit declaration|no such file|out of \w*\s?memory"
     r"|no matching|(?:not|n't) (?:be )?(?:found|supported|available|implemented|allowed|exist|enough|work\w*))\b"
-    r"|\[E\]|-error\b|-CRITICAL|[\w)]: (?:err|ret)\w* ?[=:] ?-\d"
+    r"|\bno (?:[\w-]+ ){1,4}(?:found|detected|available)|\b(?:access|page|GPU) fault|\bUNREACHABLE|not permitted"
+    r"|{{unsupported}}|\btoo (?:large|many|big|old)\b|\[E\]|-error\b|-CRITICAL|[\w)]: (?:err|ret)\w* ?[=:] ?-\d"
 )
 _HARMLESS = Pattern(
     r"\b(?:no|0|without|zero) (?:\w+ )?(?:errors?|fail|invalid|mismatch|incorrect)|error[ _]correction"
     r"|(?:errors?|fail\w*|invalid|incorrect|mismatch\w*)(?: \w+)?\W+0(?:$|[^.x\d])|^\s*#[^\d#]|[;{]$|-W[\w=-]*error"
     r"|(?:max\w*|min\w*|mean|avg|average|abs\w*|rel\w*|rms|L2|std|standard|train\w*|test|valid\w*)[ _.-]+error"
     r"|^\s*(?:--\s|checking |\$ |\w+@\S+[$#] )"
-    r"|(?:^\s*|\()if |\bwill crash|\binstead\b"
+    r"|(?:^\s*|\()if |\bwill crash|\binstead\b|\(NULL, |found in platform|no version information"
     r"|fall(?:ing|s)? ?back|\bignor(?:ed|ing)\b|\bskipp(?:ed|ing)\b|\bwill (?:try|use)\b"
 )
 _CHECKED_STATUS = re.compile(r"(?:[=!]= ?CL_SUCCESS|CL_SUCCESS ?[=!]=)(?!.{0,20}[;{]$)")
@@ -43,7 +45,7 @@ _AT_WORK = Pattern(
     r"[1-9][\d.]* ?[kMG]?(?:H|Sol|c|p)/s|tokens per second|\bshare accepted|\baccepted \(|\bepoch:? ?\d|\bGFLOPS"
     r"|all (?:\w+ )?tests passed|\[ +PASSED +\]|\btests? passed|\bsuccessfully"
     r"|Status\.*: (?:Cracked|Running|Exhausted)"
-    r"|opencl is AVAILABLE|(?-i:READY)|-- Device #Build files have been written"
+    r"|opencl is AVAILABLE|(?-i:READY)|Build files have been written"
     r"|^\W*(?:done|finished|success|passed|ok)\b|\.\.\. ?(?:done|ok)\b"
 )
 _OTHER_CAUSE = Pattern(
@@ -52,6 +54,7 @@ _OTHER_CAUSE = Pattern(
     r"|\bundefined reference to|\b(?:Name|Syntax|Indentation|ModuleNotFound|NoSuchMethod)Error\b|\berror (?:C|LNK)\d{4}"
     r"|NSURLError|\blibEGL\b|\b(?:vaapi|libva|qsv|nvenc|opengl)\b|\blibcuda\.so|^ERROR: \d+:\d+: "
 )
+_API_NAME = Pattern(r"(?-i:-lOpenCL|libOpenCL|OpenCL\.lib|\bCL/|\b_?cl[A-Z]\w+|\bCL_[A-Z]|\b_?cl_\w+|\bcl::)")
 _ACCOUNT = Pattern(
     r"\b(?:crash(?:es|ed)|fail(?:s|ed)|hangs|freezes|segfaults|(?:not|n't|stopped) work(?:ing)?"
     r"|(?:wrong|incorrect) results?"
@@ -73,7 +76,7 @@ class Unknown:
 
 def find_unknown(paste: ParsedPaste) -> Unknown | None:
     """The most telling sign of a failure, or None if there is none, or the paste shows health or another cause."""
-    return None if is_recorded_as_healthy(paste) else _of_opencl(paste) or _of_anything(paste)
+    return None if is_recorded_as_healthy(paste) else _of_opencl(paste) or _of_host_build(paste) or _of_anything(paste)
 
 
 def failure_lines(paste: ParsedPaste) -> list[int]:
@@ -100,9 +103,22 @@ def _of_opencl(paste: ParsedPaste) -> Unknown | None:
     for index in islice(_signs(paste, paste.markers.opencl), _MAX_TRIES):
         line = paste.lines[index]
         elsewhere = _OTHER_CAUSE.matches(line) or paste.markers.other_api_is_nearer(index)
-        if _SURE_SIGN.matches(line) and not _MINOR.matches(line) and not elsewhere:
+        if _SURE_SIGN.matches(line) and not (_MINOR.matches(line) or elsewhere or _is_amid_listing(index, paste)):
             words = own_words(line)
             return Unknown([index], {"message": " ".join(words[:24])} if len(words) > 2 else {})
+    return None
+
+
+def _of_host_build(paste: ParsedPaste) -> Unknown | None:
+    """An error of the host's compiler or linker is ours if it names OpenCL's headers, library or functions."""
+    for index in paste.markers.opencl[:_MAX_TRIES]:
+        line, message = paste.lines[index], paste.message_at.get(index)
+        if message and message.origin == "host" and message.line is not None:
+            failed, line = message.severity == "error", message.text
+        else:
+            failed = _OTHER_CAUSE.matches(line) and _SIGN.matches(line) and not (_MINOR.matches(line) or is_prose(line))
+        if failed and _API_NAME.matches(line):
+            return Unknown([index], tentative=True)
     return None
 
 
@@ -127,10 +143,18 @@ def _of_anything(paste: ParsedPaste) -> Unknown | None:
     return None
 
 
+def _is_amid_listing(index: int, paste: ParsedPaste) -> bool:
+    """Drivers print errors about other makers' GPUs while clinfo runs."""
+    listed = paste.system.lines
+    return bool(paste.system.devices and listed) and min(listed) - _START_UP <= index < max(listed)
+
+
 def _is_telling(index: int, paste: ParsedPaste) -> bool:
     """Healthy logs are full of small complaints. One counts if it is an error, names OpenCL, or ends the paste."""
     line, names_opencl = paste.lines[index], distance(paste.markers.opencl, index) == 0
     if _MINOR.matches(line) or paste.markers.other_api_is_nearer(index) or names_other_subject(line):
+        return False
+    if _is_amid_listing(index, paste):
         return False
     is_last = not any(later.strip() for later in paste.lines[index + 1 : index + 4])
     return names_opencl or is_last or _SURE_SIGN.matches(line)

@@ -29,7 +29,7 @@ def test_a_wording_that_no_rule_knows_gets_a_guess_of_low_confidence():
 
 def test_a_guess_does_not_change_the_fingerprint(monkeypatch):
     guessed = diagnose(UNKNOWN_WORDING)
-    monkeypatch.setattr(second_opinion, "least_probability", lambda unknown: 2)
+    monkeypatch.setattr(second_opinion, "least_probability", lambda unknown, paste: 2)
     unrecognized = diagnose(UNKNOWN_WORDING)
     assert (unrecognized.outcome, unrecognized.closest[0]) == ("unrecognized", "no-platform")
     assert guessed.fingerprint == unrecognized.fingerprint
@@ -38,9 +38,9 @@ def test_a_guess_does_not_change_the_fingerprint(monkeypatch):
 
 
 def test_a_failure_with_no_tie_to_opencl_gets_a_line_and_a_next_step_but_no_finding():
-    diagnosis = diagnose("loading\nError: the list of platforms came back with nothing in it")
+    diagnosis = diagnose("loading\nError: the solver could not start")
     assert (diagnosis.outcome, diagnosis.tentative, diagnosis.fingerprint) == ("unrecognized", True, None)
-    assert (diagnosis.evidence[0].line, diagnosis.closest[0]) == (2, "no-platform")
+    assert (diagnosis.evidence[0].line, len(diagnosis.closest)) == (2, 3)
     assert diagnosis.next_steps
 
 
