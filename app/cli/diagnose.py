@@ -20,6 +20,7 @@ from app.classifiers import (
 )
 from app.classifiers.pipeline import explanation
 from app.classifiers.text.decode import decode_lines
+from app.classifiers.text.kernel_source import split_kernel
 from app.cli.diagnosis_text import render, render_lines
 from app.cli.errors import CommandError
 from app.cli.terminal import write
@@ -27,6 +28,7 @@ from app.trackers.project import ProjectError
 from app.trackers.project_file import load_project
 
 _MAX_JSON_LINE = 6 * MAX_TEXT_BYTES + 1024  # JSON can spell one byte with six
+_KERNEL_ONLY = "This is a kernel with no log of a failure, and it has not been built."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,8 +74,10 @@ def run(args: argparse.Namespace) -> int:
         raise CommandError(str(error)) from None
     if args.explain:
         write(render_lines(explanation(text, options=args.options, catalog=catalog), sys.stdout))
+    elif args.json:
+        write(json.dumps(diagnosis.to_dict(), indent=2))
     else:
-        write(json.dumps(diagnosis.to_dict(), indent=2) if args.json else render(diagnosis, sys.stdout))
+        write(render(diagnosis, sys.stdout, no_failure=_KERNEL_ONLY if split_kernel(text) else None))
     return 0
 
 

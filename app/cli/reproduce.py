@@ -26,6 +26,7 @@ from app.settings import from_env
 from worker.build.runner import Runner
 from worker.local import reproduce
 from worker.model import Progress, Reproduction, Request, Target
+from worker.plan.extract import kernel_and_rest
 from worker.plan.jobs import plan, prepare
 from worker.settings import WorkerSettings
 from worker.sources.diffs import one_patch
@@ -115,7 +116,7 @@ def _requests(args: argparse.Namespace, catalog: Catalog) -> tuple[list[tuple[st
 
 def _request(args: argparse.Namespace, diagnosis: Diagnosis, text: str, reader: Reader, name: str | None) -> Request:
     """The options may come from the log, so a request is made first, and then given the files that they lead to."""
-    kernel = reader.source(name) if name else None
+    kernel = reader.source(name) if name else kernel_and_rest(text)[0]
     request = prepare(diagnosis, text=text, kernel=kernel, options=args.options, reduce=args.reduce)
     if request is None:
         raise CommandError("the log holds too little to build anything from. Give the kernel too.")

@@ -120,3 +120,9 @@ def test_loads_no_store_web_or_broker(command):
 def test_options_that_begin_with_a_dash_need_no_equals_sign(arguments):
     done = run("--json", *arguments, given=LOG.encode())
     assert json.loads(done.stdout)["environment"]["options"] == "-DN=4"
+
+
+def test_a_kernel_is_not_called_healthy():
+    printed = run(given=b"// error: use of undeclared identifier 'a'\nkernel void k() {}\n").stdout.decode()
+    assert printed.startswith("This is a kernel")
+    assert "cltriage reproduce" in printed

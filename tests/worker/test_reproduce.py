@@ -115,6 +115,11 @@ def test_the_text_gives_the_verdict_the_log_and_the_diff(command):
     assert all(part in out for part in ("bad.cl:3:", "Proven on pocl-3.0.", "\n+    __local float t[4];"))
 
 
+def test_a_kernel_that_is_pasted_beside_its_log_is_built(command):
+    _, out, _ = command("--log", "both.cl", "--target", "pocl-3.0", both=f"clBuildProgram: -11\n{NESTED_LOCAL}")
+    assert "Proven on pocl-3.0." in out
+
+
 def test_many_kernels_make_a_portability_check(command):
     arguments = (".", "--target", "pocl-3.0,rusticl", "--check")
     toolchain("rusticl")

@@ -1,7 +1,9 @@
-"""Finds the kernel that a log prints."""
+"""Finds the kernel that a log prints, or that was pasted beside it."""
 
 import re
 
+from app.classifiers import MAX_KERNEL_BYTES, check_text
+from app.classifiers.text.kernel_source import split_kernel
 from worker.sources.unwrap import KERNEL
 
 _PRINTED = re.compile(r"(?im)^[^\w\n]{0,40}(?:(?:opencl|kernel|program) )?source(?: code)?(?: was| is)?[^\w\n]{0,40}\n")
@@ -24,6 +26,14 @@ def extract(log: str) -> str | None:
         if KERNEL.search(source := _without_line_numbers(text)):
             return source
     return None
+
+
+def kernel_and_rest(text: str) -> tuple[str | None, str]:
+    """The kernel that was pasted into a text, and the text without it. One that the log prints stays in the log."""
+    found = split_kernel(text)
+    if found is None or (found.rest and (len(found.kernel) > MAX_KERNEL_BYTES or extract(text))):
+        return None, text
+    return check_text(found.kernel, what="kernel"), found.rest
 
 
 def _without_line_numbers(text: str) -> str:

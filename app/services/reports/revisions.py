@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from app import classifiers
-from app.classifiers import MAX_KERNEL_BYTES
-from app.classifiers.text.kernel_source import split_kernel
 from app.parts import Contents, LoggedWith, Parts
 from app.services.reports.analysis import Analysis, analyse, catalog_for
-from worker.plan.extract import extract
+from worker.plan.extract import kernel_and_rest
 from worker.sources.model import SOURCE
 
 
@@ -29,7 +27,7 @@ class Change(Parts):
 def analyse_new(given: Contents, families_dir: Path | None, reproduce: bool) -> Analysis:
     """`analyse` for a new report, whose kernel may have come in its text."""
     if not given.kernel:
-        kernel, text = _kernel_and_rest(given.text)
+        kernel, text = kernel_and_rest(given.text)
         given = replace(given, kernel=kernel, text=text)
     return analyse(given, families_dir, reproduce)
 
@@ -47,18 +45,10 @@ def analyse_change(before: Contents, families_dir: Path | None, change: Change, 
     return analyse(after, families_dir, reproduce)
 
 
-def _kernel_and_rest(text: str) -> tuple[str | None, str]:
-    """A source that the log prints under a heading is part of the log, and stays there."""
-    found = split_kernel(text)
-    if found is None or (found.rest and (len(found.kernel) > MAX_KERNEL_BYTES or extract(text))):
-        return None, text
-    return classifiers.check_text(found.kernel, what="kernel"), found.rest
-
-
 def _with_kernel_from_text(change: Change) -> Change:
     if change.kernel:
         return change
-    kernel, rest = _kernel_and_rest(change.add_text or change.text or "")
+    kernel, rest = kernel_and_rest(change.add_text or change.text or "")
     if kernel is None:
         return change
     return (
