@@ -297,6 +297,11 @@ class Reproduction(Record):
     missing_headers: list[str] = field(default_factory=list)
     """The project's own headers that a build did not find, as `#include` names them."""
 
+    @property
+    def shows_fault(self) -> bool:
+        """Whether a target showed the reported failure, or failed for a reason other than its own limits."""
+        return any(build.is_fault or build.verdict == "reproduced" for build in self.builds)
+
     @classmethod
     def turned_off(cls, reason: str) -> Reproduction:
         """The reproduction of a service that cannot build. `reason` is a sentence."""

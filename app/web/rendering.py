@@ -50,7 +50,7 @@ def render(
         "csrf_token": current.csrf_token,
         "form_id": secrets.token_urlsafe(24),
         "settings": current.ctx.settings,
-        "family_ids": current.ctx.catalog.families.keys(),
+        "known_families": current.ctx.catalog.families,
         "family_choices": {name: name for name in sorted(current.ctx.catalog.families)},
         "section": "/" + path.split("/")[1],
         "sign_in_path": sign_in_path(request),

@@ -24,7 +24,7 @@ def desk(ctx):
 def built(desk, reporter, *results):
     """The page in hand, once the targets have given these results."""
     for sent, result in zip(desk.work(), results, strict=True):
-        desk.sent += desk.answer(sent, result)
+        desk.sent = desk.answer(sent, result)
     return reporter.open(reporter.path)
 
 
@@ -68,6 +68,16 @@ def test_a_fix_says_where_its_proof_ran_out_of_time(desk, reporter):
     reporter.send("/", kernel=kernel())
     page = built(desk, reporter, replace(FAILS, changes=[fix]), TIMEOUT)
     assert "not proven on Beta, where the build ran out of time" in page.one("#fix-1").text
+    assert "On Beta the build ran out of time" in reporter.http.get(f"/api/v1{reporter.path}/comment").json()["body"]
+
+
+def test_a_fix_for_a_targets_own_limit_is_not_pressed_on_a_correct_kernel(desk, reporter):
+    fix = Change("Compute in `float`", [LIMITED.family], Program(kernel(1)), "+float\n")
+    reporter.send("/", kernel=kernel())
+    built(desk, reporter, BUILDS, replace(LIMITED, changes=[fix]))
+    page = built(desk, reporter, replace(BUILDS, checks={fix.id: True}))
+    assert "Compute in float" in page.one("#optional-fixes #fix-1").text
+    assert "Reduce the kernel" not in buttons(page)
 
 
 @pytest.mark.parametrize(("complete", "title"), [(True, "The smallest kernel"), (False, "A partly reduced kernel")])
@@ -99,7 +109,7 @@ def test_the_deciding_line_says_whose_line_it_is(reporter):
 
 def test_a_missing_header_is_asked_for_by_its_path(ctx, desk, reporter, stranger):
     reporter.send("/", kernel=f'#include "util/types.h"\n{kernel()}')
-    field = built(desk, reporter, NO_HEADER, NO_HEADER).all("#headers-wanted input")[-1]["name"]
+    field = built(desk, reporter, NO_HEADER, NO_HEADER).all("#headers-wanted input")[1]["name"]
     assert "submitter has to add util/types.h" in stranger.open(reporter.path).one("#headers-wanted").text
     reporter.send(reporter.path, files={field: ("copy of types.txt", "int a;")})
     assert headers(ctx, reporter) == {"util/types.h": "int a;"}

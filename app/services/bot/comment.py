@@ -93,5 +93,7 @@ def _build_outcome(report: ReportView) -> BuildOutcome | None:
 
 def _proven(fix: Fix, builds: list[Build]) -> ProvenFix:
     names = {build.target: f"{build.name} (emulated)" if build.emulated else build.name for build in builds}
-    proven_on, breaks = ([names.get(target) or target for target in targets] for targets in (fix.proven_on, fix.breaks))
-    return ProvenFix(fix.title, fix.diff, proven_on, breaks, fix.caveat)
+    proven_on, breaks, timed_out = (
+        [names.get(target) or target for target in targets] for targets in (fix.proven_on, fix.breaks, fix.timed_out)
+    )
+    return ProvenFix(fix.title, fix.diff, proven_on, breaks, fix.caveat, timed_out)

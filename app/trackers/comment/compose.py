@@ -27,6 +27,7 @@ class ProvenFix:
     proven_on: Sequence[str]
     breaks: Sequence[str] = ()
     caveat: str | None = None
+    timed_out: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -205,6 +206,7 @@ def _build_outcome(outcome: BuildOutcome | None) -> Iterator[Block]:
     if fix := outcome.fix:
         proof = f"With it the kernel builds on {', '.join(fix.proven_on)}"
         proof += f", but no longer on {', '.join(fix.breaks)}." if fix.breaks else "."
+        proof += f" On {', '.join(fix.timed_out)} the build ran out of time." if fix.timed_out else ""
         proof += f" That shows that it compiles, not that it computes the same. {fix.caveat or ''}"
         yield from _step(f"Proven fix: {fix.title}", proof, None)
         lines = fix.diff.rstrip("\n").split("\n")
