@@ -345,7 +345,9 @@ def linux_gpus() -> List[Section]:
         if read(device / "class").startswith(("0x03", "0x1200" if maker == "1002" else "0x03")) and maker in MAKERS:
             driver = kernel_driver(device)
             version = read("/sys/module/nvidia/version") if driver == "nvidia" else ""
-            gpus.append(gpu(f"{MAKERS[maker]} {pci_name(maker, model)}", MAKERS[maker], driver, version))
+            own = re.search(r"Model:\s*(NVIDIA .+)", read(f"/proc/driver/nvidia/gpus/{device.name}/information"))
+            name = own.group(1) if own else f"{MAKERS[maker]} {pci_name(maker, model)}"
+            gpus.append(gpu(name, MAKERS[maker], driver, version))
     for node in matching("/sys/class/drm", "renderD*"):
         driver = kernel_driver(node / "device")
         if driver in RUSTICL_NAMES and not read(node / "device/vendor"):
@@ -505,12 +507,14 @@ def linux_drivers(loader: str) -> Tuple[List[Driver], List[Fact]]:
     drivers += [
         Driver("OCL_ICD_FILENAMES", name, "yes") for name in used.get("OCL_ICD_FILENAMES", "").split(":") if name
     ]
-    for other in dict.fromkeys([usual, SYSTEM_FOLDER]):
-        drivers += [new for new in icd_files(other, "elsewhere") if new.library not in [d.library for d in drivers]]
-    named = {os.path.realpath(library_file(driver.library)) for driver in drivers}
+    drivers += [driver for other in (usual, SYSTEM_FOLDER) for driver in icd_files(other, "elsewhere")]
     for path in filter(None, (find_library(pattern, library_folders(False)) for pattern in DRIVER_LIBRARIES)):
-        if os.path.realpath(path) not in named and architecture(path) == architecture(sys.executable):
+        if architecture(path) == architecture(sys.executable):
             drivers.append(Driver(path, Path(path).name if library_file(Path(path).name) == path else path, "no"))
+    by_file: Dict[str, Driver] = {}  # A loader takes a library once, however often it is named.
+    for driver in drivers:
+        by_file.setdefault(os.path.realpath(library_file(driver.library) or driver.source), driver)
+    drivers = list(by_file.values())
     state = "" if os.path.exists(folder) or (drivers[:1] and drivers[0].registered == "yes") else "does not exist"
     if os.path.isdir(folder) and not os.access(folder, os.R_OK | os.X_OK):
         state = "may not be read"
