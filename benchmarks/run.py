@@ -12,6 +12,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+GOAL = 1.05
+
 
 class Measure(NamedTuple):
     """What `launches.c` prints."""
@@ -48,12 +50,14 @@ def main() -> None:
         for watched, name in ((False, "bare"), (True, "under run")):
             each = times[watched]
             print(f"{name:<10} median {statistics.median(each):.3f} s, from {min(each):.3f} to {max(each):.3f}")
-        print(f"ratio of the medians: {statistics.median(times[True]) / statistics.median(times[False]):.3f}")
+        ratio = statistics.median(times[True]) / statistics.median(times[False])
+        print(f"ratio of the medians: {ratio:.3f} (goal: at most {GOAL})")
         for launches in (args.launches // 10, args.launches * 10):
             _, own, parent = measure(program, launches, watched=True)
             print(
                 f"{launches:>9,} launches: the program peaks at {own / 1024:.1f} MiB, cltriage at {parent / 1024:.1f}"
             )
+    sys.exit(ratio > GOAL)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from app.cli.terminal import tell
 from app.run import patches, save
 from app.run.examine import Examined, examine
 from app.run.files import as_parts
+from app.run.model import Build
 from app.run.process import StartError
 from app.run.repair import Repair, repair
 from app.run.replay import Replay
@@ -88,7 +89,7 @@ def _check(args: argparse.Namespace, command: Sequence[str]) -> None:
 def _run_once(watch: Watch, settings: WorkerSettings, catalog: Catalog) -> _Result:
     examined = examine(record(watch)[0], catalog)
     run_text.explain(examined)
-    repairs = _repairs(examined, settings, catalog, fixing=False)
+    repairs = _repairs(examined, settings, catalog, None)
     for each in repairs:
         run_text.show_repair(each, could_fix=True)
     return _Result(examined, examined, repairs[0].reproduction if repairs else None)
@@ -102,13 +103,13 @@ def _run_and_fix(watch: Watch, settings: WorkerSettings, catalog: Catalog) -> _R
             recording, applied = record(watch, known, stdin)
         examined = examine(recording, catalog)
         run_text.show_remembered([patch for patch in applied if patch in remembered and result is None])
-        repairs = _repairs(examined, settings, catalog, fixing=True)
+        repairs = _repairs(examined, settings, catalog, known)
         result = result or _Result(examined, examined, repairs[0].reproduction if repairs else None)
-        result.last, result.applied = examined, applied
+        result.last, result.applied = examined, list({patch.diff: patch for patch in applied}.values())
         new = [each.patch for each in repairs if each.patch and each.patch not in known]
         if not new or not runs_left:
             break
-        run_text.show_new_fixes(examined, new)
+        run_text.show_new_fixes(examined, new, result.applied)
         for patch in new:
             _remember(patch, len(known))
             known.append(patch)
@@ -119,13 +120,22 @@ def _run_and_fix(watch: Watch, settings: WorkerSettings, catalog: Catalog) -> _R
     return result
 
 
-def _repairs(examined: Examined, settings: WorkerSettings, catalog: Catalog, *, fixing: bool) -> list[Repair]:
-    """One build of each source: a fix may mend its other builds too, which the next run shows."""
-    builds = {(build.units or [build])[0].original: build for build in reversed(examined.failed_builds)}
-    chosen = sorted(builds.values(), key=examined.failed_builds.index)[: _MOST_REPAIRS_A_RUN if fixing else 1]
-    if not chosen or examined.recording.ending.interrupted:
-        return []
-    return [repair(build, settings, catalog, everywhere=not fixing) for build in chosen]
+def _repairs(
+    examined: Examined, settings: WorkerSettings, catalog: Catalog, known: list[patches.Patch] | None
+) -> list[Repair]:
+    """To explain, the first failed build on every compiler. To fix, with `known` patches, each on its own driver.
+
+    One build of a source stands for all: a fix may mend the others too, which the next run shows.
+    """
+    first: dict[str | None, Build] = {}
+    for build in [] if examined.recording.ending.interrupted else examined.failed_builds:
+        first.setdefault((build.units or [build])[0].original, build)
+    builds = list(first.values())[: 1 if known is None else _MOST_REPAIRS_A_RUN]
+    repairs: list[Repair] = []
+    for build in builds:
+        patched = [*(known or []), *(each.patch for each in repairs if each.patch)]
+        repairs.append(repair(build, settings, catalog, patched, everywhere=known is None))
+    return repairs
 
 
 def _remember(patch: patches.Patch, place: int) -> None:

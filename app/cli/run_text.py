@@ -59,18 +59,21 @@ def show_repair(repair: Repair, *, could_fix: bool) -> None:
         say("The build still fails with this fix put in.")
 
 
-def show_new_fixes(examined: Examined, patches: Sequence[Patch]) -> None:
-    """Name the cause, and give each fix with the diff for the application's developers."""
+def show_new_fixes(examined: Examined, patches: Sequence[Patch], applied: Sequence[Patch]) -> None:
+    """Name the cause, and give each fix with the diff for the application's developers. No diff is given twice."""
+    shown = {patch.diff for patch in applied}
+    new = {patch.diff: patch for patch in patches if patch.diff not in shown}
+    if not new:
+        say("Another program includes the same header, and builds with its fix. Running again.")
+        return
     page = Page(sys.stderr)
     for finding in examined.diagnosis.findings[:1]:
         page.prose(f"Cause: {finding.summary}", _PREFIX, bold=True)
-    for patch in patches:
-        page.prose(f"Fix: {patch.title}. It builds on {patch.device}. {patch.caveat or ''}", _PREFIX, bold=True)
+    for patch in new.values():
+        page.prose(f"Fix, proven on this driver: {patch.title}. {patch.caveat or ''}", _PREFIX, bold=True)
         for line in patch.diff.splitlines():
             page.line(line)
-    page.prose(
-        "Running it again with that change. Its files stay as they are; send the diff to its developers.", _PREFIX
-    )
+    page.prose("Running again with that change. No file is touched: send the diff to the developers.", _PREFIX)
     _print(*page.lines)
 
 

@@ -46,6 +46,14 @@ class Patch:
             added=[option for option in after if option not in before],
         )
 
+    def shared_with(self, build: Build, program: Program) -> Program | None:
+        """Another program of that device with the patch in it, if the patch changes only headers that it includes."""
+        theirs = build.device and build.device.identity == self.device and build.original != self.program
+        if not theirs or self.sources or self.removed or self.added:
+            return None
+        headers = {name: self.headers.get(digest(text), text) for name, text in program.headers.items()}
+        return replace(program, headers=headers) if headers != program.headers else None
+
 
 def fixes_folder() -> Path:
     """Where patches are remembered, a file each."""

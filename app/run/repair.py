@@ -10,7 +10,7 @@ from app.run.patches import Patch
 from app.run.unsafe import objection
 from worker.build.runner import Runner
 from worker.local import reproduce
-from worker.model import Reproduction, Request, Target
+from worker.model import Job, Program, Reproduction, Request, Target
 from worker.plan.jobs import prepare
 from worker.settings import WorkerSettings
 from worker.sources.model import GivenFile, Part
@@ -29,8 +29,10 @@ class Repair:
     """Why there is no patch, as a sentence."""
 
 
-def repair(build: Build, settings: WorkerSettings, catalog: Catalog, *, everywhere: bool) -> Repair:
-    """With `everywhere`, this machine's other compilers build the program too."""
+def repair(
+    build: Build, settings: WorkerSettings, catalog: Catalog, known: Sequence[Patch], *, everywhere: bool
+) -> Repair:
+    """A `known` fix of a shared header is tried before any search. With `everywhere`, other compilers build too."""
     if len(build.units) > 1:
         return Repair(None, obstacle="A link of several programs is not reproduced.")
     unit = build.units[0] if build.units else build
@@ -44,16 +46,26 @@ def repair(build: Build, settings: WorkerSettings, catalog: Catalog, *, everywhe
         targets = [target for target in runner.targets() if link or not (target.emulated or target.architecture)]
         own = _own_target(build.device, targets)
         others = [target for target in targets if target != own and (own is None or (everywhere and small))]
-        reproduction = reproduce(runner, _request(build, unit, unit.files, catalog), [own, *others] if own else others)
+        request = _request(build, unit, unit.files, catalog)
+        for patch in {patch.diff: patch for patch in known}.values():
+            if own and (patched := patch.shared_with(unit, program)):
+                job = Job("build", own.id, own, patched, mend=False, layout=request.layout)
+                if runner.run(job).verdict == "builds":
+                    return Repair(None, replace(patch, program=unit.original or ""))
+        reproduction = reproduce(runner, request, [own, *others] if own else others)
+    return _choose(reproduction, unit, program, build.device, own)
+
+
+def _choose(reproduction: Reproduction, unit: Build, program: Program, device: Device, own: Target | None) -> Repair:
     if reproduction.off or own is None:
-        unusable = f"The program's own driver, `{build.device.library}`, cannot be used in the sandbox."
+        unusable = f"The program's own driver, `{device.library}`, cannot be used in the sandbox."
         return Repair(reproduction, obstacle=reproduction.off or unusable)
     if reproduction.builds[0].verdict == "builds":
         return Repair(reproduction, obstacle="The same driver builds this program outside the application.")
     objections = []
     for fix in (fix for fix in reproduction.fixes if own.id in fix.proven_on):
         if not (why := objection(program, fix)):
-            return Repair(reproduction, Patch.of(fix, unit, program, build.device))
+            return Repair(reproduction, Patch.of(fix, unit, program, device))
         objections.append(f"The fix “{fix.title}” builds, but is not put in, because {why}.")
     return Repair(reproduction, obstacle=next(iter(objections), "No fix was proven on the program's own driver."))
 

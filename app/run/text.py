@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from app import __version__
 from app.classifiers import STATUSES, redact
 from app.run.model import Build, Device, Failure, Recording
+from app.run.quote import quoted
 from app.run.reasons import reason
 
 _MOST_FAILURES = 12
@@ -111,7 +112,8 @@ def _build(build: Build) -> Iterator[str]:
             yield f"  * Build options: {' '.join(unit.options.split())}"
     if build.status is not None:
         yield "Build log:"
-        yield from _from_first_error(build.log) or ["(empty)"]
+        lines = _from_first_error(build.log)
+        yield from (quoted(lines, build.files) if build.files else lines) or ["(empty)"]
 
 
 def _from_first_error(log: str) -> list[str]:

@@ -6,7 +6,7 @@ import pytest
 
 from app.classifiers import diagnose
 from tests.support import needs
-from tests.support.watched import GOOD, MISPLACED_LOCAL, RIGHT, host, run
+from tests.support.watched import GOOD, MISPLACED_LOCAL, NO_REPRODUCTION, RIGHT, host, run
 
 WILD = "__kernel void scale(__global float *a) { a[get_global_id(0) + (1ul << 44)] = 1; }"
 
@@ -58,7 +58,7 @@ def test_an_ignored_status_is_reported_with_its_numbers(tmp_path, setting, famil
 
 
 def test_an_ignored_build_is_blamed_and_not_what_follows(tmp_path):
-    result = run_host(tmp_path, MISPLACED_LOCAL, "careless=1", variables={"CLTRIAGE_TARGETS": "none"})
+    result = run_host(tmp_path, MISPLACED_LOCAL, "careless=1", variables=NO_REPRODUCTION)
     assert [finding["family"] for finding in result.diagnosis["findings"]] == ["local-variable-scope"]
 
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support import needs
-from tests.support.watched import GOOD, MISPLACED_LOCAL, RIGHT, forget_fixes, host, run
+from tests.support.watched import GOOD, MISPLACED_LOCAL, NO_REPRODUCTION, RIGHT, forget_fixes, host, run
 
 HELPER = "float twice(float x) {\n    float half = x + x;\n    return half;\n}\n"
 USES_HELPER = "__kernel void scale(__global float *a) { a[get_global_id(0)] = twice(a[get_global_id(0)]); }\n"
@@ -41,7 +41,7 @@ def test_a_c_program_is_fixed_and_the_fix_is_remembered_until_its_source_changes
     assert (second.out, second.applied, second.reproduction) == (RIGHT, first.applied, None)
     assert "earlier run" in second.err
 
-    assert run(tmp_path, host(), "scale.cl", variables={"CLTRIAGE_TARGETS": "none"}).out == "-11\n"
+    assert run(tmp_path, host(), "scale.cl", variables=NO_REPRODUCTION).out == "-11\n"
     assert fix(tmp_path, {"scale.cl": GOOD}, "scale.cl").applied == []
 
 
@@ -81,6 +81,13 @@ def test_faults_in_linked_programs_are_fixed_in_turn(tmp_path):
     result = fix(tmp_path, {"scale.cl": main, "twice.cl": HELPER}, "scale.cl", "twice.cl", "link=1")
     assert (result.exit, result.out, len(result.applied)) == (0, f"-15\n-15\n{RIGHT}", 2)
     assert result.cause["family"] == "local-variable-scope"
+
+
+def test_programs_that_share_a_header_share_its_fix(tmp_path):
+    files = {name: f'#include "helper.h"\n{USES_HELPER}// {name}\n' for name in ("a.cl", "b.cl")} | {"helper.h": HELPER}
+    result = run(tmp_path, "sh", "-c", f"{host()} a.cl && {host()} b.cl", flags=["--fix"], files=files)
+    assert (result.exit, result.out.endswith(RIGHT * 2), len(result.applied)) == (0, True, 1)
+    assert result.err.count("--- a/helper.h") == 1
 
 
 def test_a_header_passed_to_the_compiler_is_fixed(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import server
 from tests.support.needs import CLTRIAGE
-from tests.support.watched import GOOD, MISPLACED_LOCAL, RIGHT, environment, host, run
+from tests.support.watched import GOOD, MISPLACED_LOCAL, NO_REPRODUCTION, RIGHT, environment, host, run
 
 
 def check(folder):
@@ -36,7 +36,7 @@ def test_check_builds_what_was_saved_after_the_application_is_gone(tmp_path, how
 
 
 def test_a_program_that_failed_is_saved_with_its_log(tmp_path):
-    off = {"CLTRIAGE_TARGETS": "none"}
+    off = NO_REPRODUCTION
     run(tmp_path, host(), "k.cl", flags=["--save", "saved"], files={"k.cl": MISPLACED_LOCAL}, variables=off)
     assert "outermost scope" in (tmp_path / "saved/programs/k/k.log").read_text()
     assert check(tmp_path / "saved") == (1, {"k": "local-variable-scope"})
@@ -58,7 +58,7 @@ def site(tmp_path_factory):
 
 def send(folder, site, *flags, **arguments):
     """The run, and the parts of the report that the site now has."""
-    flags, off = ["--send", site.url, *flags], {"CLTRIAGE_TARGETS": "none"}
+    flags, off = ["--send", site.url, *flags], NO_REPRODUCTION
     result = run(folder, host(), "k.cl", flags=flags, files={"k.cl": MISPLACED_LOCAL}, variables=off, **arguments)
     if not (link := re.search(r"/reports/\S+", result.err)):
         return result, None

@@ -25,6 +25,9 @@ MISPLACED_LOCAL = """__kernel void scale(__global float *a) {
 RIGHT = "sum 999000\n"
 """What the host program prints when all goes well."""
 
+NO_REPRODUCTION = {"CLTRIAGE_TARGETS": "none"}
+"""For a test that needs only the diagnosis, and is several times quicker without the builds."""
+
 _kept = tempfile.TemporaryDirectory(prefix="watched-")
 
 
