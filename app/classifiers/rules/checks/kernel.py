@@ -16,6 +16,11 @@ _KEYWORD = (
 _KEYWORD_DECLARED = re.compile(
     rf"(?:\b(?:{_TYPE}|void)[\s*]+(?:const\s+)?|\w\s*\*\s*|,\s*(?=\w+\s*=[^=]))(?P<name>{_KEYWORD})\s*[=;,)\[(]"
 )
+# A kernel's own typedef can be any word, so after one only the commonest reserved words count.
+_KEYWORD_AFTER_TYPEDEF = re.compile(
+    r"\b(?!(?:const|volatile|static|typedef|define|_*(?:global|local|constant|private|generic))\b)[A-Za-z_]\w*\s+"
+    r"(?P<name>kernel|global|local|constant|private|generic|half|pipe)\s*[=;,)\[]"
+)
 _KEYWORD_USED = re.compile(
     r"(?<![\w(])(?P<name>kernel|global|local|constant|private|generic|half|pipe)\s*(?:\[|\.\w|->|[-+/]?=[^=])"
 )
@@ -74,7 +79,8 @@ def in_a_persons_words(hit: Hit, paste: ParsedPaste) -> bool:
 @check
 def keyword_as_a_name(hit: Hit, paste: ParsedPaste) -> bool:
     """The line declares or uses a reserved word as a variable."""
-    found = _KEYWORD_DECLARED.search(_source(hit)) or _KEYWORD_USED.search(_source(hit))
+    source = _source(hit)
+    found = _KEYWORD_DECLARED.search(source) or _KEYWORD_AFTER_TYPEDEF.search(source) or _KEYWORD_USED.search(source)
     if found:
         hit.facts["name"] = found["name"]
     return found is not None
