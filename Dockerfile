@@ -3,7 +3,7 @@
 # which mounts the driver).
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /src
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml hatch_build.py constraints.txt README.md ./
 COPY app app
 COPY worker worker
 COPY migrations migrations

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from app import __version__
+from app.run.compile_layer import library_name
 from tests.release.installs import PACKAGES, Install, run
 from tests.release.samples import KERNEL, LOGS
-from tests.support import compilers, needs
+from tests.support import compilers, needs, watched
 from tests.support.server import eventually
 
 # Each system's sys.platform, name and machine, and what reproduction says there.
@@ -65,6 +66,7 @@ def submit_kernel(http):
 def test_the_wheel_holds_every_file_of_the_packages_and_no_other(wheel):
     files = (path for name in PACKAGES for path in (needs.ROOT / name).rglob("*"))
     expected = {path.relative_to(needs.ROOT) for path in files if path.is_file() and "__pycache__" not in path.parts}
+    expected = {path for path in expected if path.suffix != ".so" or path.name == library_name()}
     with zipfile.ZipFile(wheel) as archive:
         assert {Path(name) for name in archive.namelist() if ".dist-info/" not in name} == expected
 
@@ -84,6 +86,16 @@ def test_an_installation_does_the_main_job_beside_packages_of_the_same_names(sou
         assert "reserved-identifier" in [build["family"] for build in report["reproduction"]["builds"]], report
         assert report["reproduction"]["fixes"][0]["proven_on"] == ["pocl-3.0"]
         assert "pocl-3.0" in http.get(report["url"]).text
+
+
+def test_an_installed_wheel_watches_and_fixes_a_program_with_no_compiler_at_hand(wheel, tmp_path):
+    install = Install(tmp_path, wheel)
+    (install.cwd / "k.cl").write_text(watched.MISPLACED_LOCAL)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/ld").symlink_to(needs.program("ld"))  # PoCL links with it.
+    install.environ = watched.environment() | {"PATH": str(tmp_path / "bin"), "XDG_CACHE_HOME": str(tmp_path)}
+    done = install.command("run", "--fix", "--", watched.host(), "k.cl", given="")
+    assert (done.returncode, done.stdout) == (0, f"-11\n{watched.RIGHT}"), done.stderr
 
 
 @pytest.mark.parametrize("name", SYSTEMS)
