@@ -2,7 +2,7 @@
 
 from app.services import tokens
 from app.services.access import Caller
-from tests.release.samples import HEADERS, KERNEL, KERNEL_WITH_HEADER, LOGS, undeclared
+from tests.release.samples import HEADERS, KERNEL, KERNEL_WITH_HEADER, LOGS, USES_GAIN, undeclared
 from tests.support.bot import QUICK, Site, post
 from tests.support.fake_github import FakeGitHub
 from tests.support.server import bearer, client, client_of, eventually, token
@@ -60,6 +60,9 @@ def _report(anyone, script):
     reports["external"] = script.submit(undeclared("BLOCK_ROWS"), url=EXTERNAL_URL, project="acme/solver")
     reports["kernel"] = anyone.submit(kernel=KERNEL)
     reports["headers"] = anyone.submit(kernel=KERNEL_WITH_HEADER, headers=HEADERS, options="-DROUNDS=2")
+    # A kernel that was saved with a byte order mark, and then revised after its log.
+    revised = reports["revised"] = script.submit(undeclared("GAIN"), kernel="\ufeff" + USES_GAIN)
+    script.built(script("PATCH", f"/reports/{revised['id']}", options="-DGAIN=2"))
     return reports
 
 

@@ -4,6 +4,7 @@ KERNEL = (
     "__kernel void scale(__global float *data)\n{\n    float half = 0.5f;\n    data[get_global_id(0)] *= half;\n}\n"
 )
 KERNEL_WITH_HEADER = '#include "scale.h"\n__kernel void scale(__global float *data) { data[0] = sqrt(STEPS); }\n'
+USES_GAIN = "__kernel void amplify(__global float *data) { data[0] *= GAIN; }\n"
 HEADERS = {"scale.h": "#define STEPS (2 * ROUNDS)\n"}
 
 

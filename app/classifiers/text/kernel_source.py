@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from app.classifiers.text.clean import line_end
 from app.classifiers.text.decode import MAX_KERNEL_BYTES
 
 _SIGNATURE = re.compile(
@@ -25,7 +26,7 @@ _NOT_SOURCE = re.compile(
     r"(?i:\b(?:error|warning|note)(?: #?[\w-]{1,12})?: \S)|^[\d |~]*\^[~ ]*$|^(?:```|~~~)|clBuildProgram"
     r"|^Number of platforms|^Platform (?:Name|#\d)|\[\[\w"
 )
-_MESSAGE = re.compile(r"(?i)\d\)?: ?(?:fatal )?(?:error|warning|note)\b")
+_MESSAGE = re.compile(r"(?i)[:(]\d{1,7}\)?: ?(?:fatal )?(?:error|warning|note)\b")
 _CARET = re.compile(r"[\d |~]*\^[~ ]*$")
 _PROSE = re.compile(r"^[A-Z][a-z]*\b.{0,80} |^[#*>=-]|[:.?!]$")
 _MAX_DOUBTFUL = 2
@@ -46,6 +47,7 @@ def split_kernel(text: str) -> Split | None:
         return None
     if text.startswith("@@ -") or "\n@@ -" in text:  # A diff shows parts of two versions.
         return None
+    text = text.replace(line_end(text), "\n").removeprefix("\ufeff")
     masked = _COMMENT_OR_LITERAL.sub(_blanked, text)
     signature = _first_signature(masked)
     if signature is None:
@@ -64,7 +66,7 @@ def split_kernel(text: str) -> Split | None:
 
 def _first_signature(masked: str) -> int | None:
     for _, word in zip(range(20), _KERNEL_WORD.finditer(masked), strict=False):
-        before = masked[masked.rfind("\n", 0, word.start()) + 1 : word.start()].strip("_ \t\ufeff")
+        before = masked[masked.rfind("\n", 0, word.start()) + 1 : word.start()].strip("_ \t")
         if (not before or _DECLARATION.match(before)) and _SIGNATURE.search(
             masked, max(word.start() - 20, 0), word.end() + 5000
         ):
@@ -88,7 +90,8 @@ def _edge(lines: list[str], code: list[str], indexes: Iterable[int], direction: 
         line = code[index]
         directive = bool(_DIRECTIVE.match(line)) or (index > 0 and code[index - 1].endswith("\\"))
         if line and not directive:
-            if _NOT_SOURCE.search(line):
+            # A label or a ternary operator may also put a colon after "error", but then a statement follows.
+            if _MESSAGE.search(line) or (_NOT_SOURCE.search(line) and not line.endswith(";")):
                 break
             if depth <= 0 and not _may_stand_outside_brackets(code, index):
                 doubtful += 1

@@ -312,3 +312,4 @@ def test_a_dump_that_is_cut_short_says_so(text, cut_short):
     system = read(text)
     assert [platform.cut_short for platform in system.platforms] == cut_short
     assert any("cut short" in note for note in health_notes(system)) == any(cut_short)
+    assert read(text.partition("  Device Name")[0] + DEFAULT).platforms == read(DEFAULT).platforms

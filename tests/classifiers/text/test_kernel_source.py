@@ -22,6 +22,7 @@ KERNELS = {
     "ends in a macro's call": f"#define TWICE(x) \\\n  x x\n{BODY}TWICE(int f();)\n",
     "says error in a comment": f"/* Avoids\n error: use of undeclared identifier 'x'\n in clBuildProgram */\n{BODY}",
     "says error in a string": 'kernel void k() {\n  printf("error: it\'s %d", 1); // error: no\n}\n',
+    "has a label named error": "kernel void k(int a) {\n  if (a) goto error;\nerror: a = a ? note: 1;\n}\n",
     "has an attribute": "__kernel __attribute__((reqd_work_group_size(8, 1, 1)))\nvoid k(int a) {\n}\n",
     "has its qualifier second": "void kernel k(global int *a) {\n  a[0] = 1;\n}\n",
     "lacks a semicolon": "kernel void k(global int *a) {\n  int b = a[0]\n  a[1] = b;\n}\n",
@@ -43,6 +44,12 @@ def test_a_kernel_is_found_alone_or_beside_anything(kernel):
         ("Here is my kernel (from the manual)\n```c\n", "```\nAny idea?"),
     ]:
         assert split_kernel(before + kernel + after) == (kernel, before + gap + after)
+
+
+@pytest.mark.parametrize("saved", [lambda text: f"\ufeff{text}", lambda text: text.replace("\n", "\r")])
+def test_a_byte_order_mark_or_old_line_ends_hide_no_line(saved):
+    kernel = f"#define N 4\n// A comment\n{BODY}"
+    assert split_kernel(saved(kernel)) == (kernel, "")
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def _extends(dump: Dump, first: Dump) -> bool:
     """Whether a dump shows the same machine state as the first, which may be an excerpt or a list."""
     if dump.shape() == first.shape():
         return True
-    is_excerpt = first.declared is None or not any(s.devices or s.no_device_at is not None for s in first.sections)
+    is_excerpt = first.declared is None or any(section.cut_short for section in first.sections)
     return is_excerpt and dump.declared is not None
 
 

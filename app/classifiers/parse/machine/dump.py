@@ -27,6 +27,11 @@ class Section:
     declared: int | None = None
     """How many devices the dump says there are."""
 
+    @property
+    def cut_short(self) -> bool:
+        """Whether it should show more devices than it does."""
+        return self.no_device_at is None and len(self.devices) < (self.declared or 1)
+
     def platform(self) -> Platform:
         """The platform as a diagnosis shows it."""
         name, version, vendor = (
@@ -35,8 +40,7 @@ class Section:
         )
         devices = [device_from(values) for values in self.devices]
         clues = [clue for device in devices for clue in (device.name, device.driver_version)]
-        cut_short = self.no_device_at is None and len(devices) < (self.declared or 1)
-        return Platform(name, devices, version, vendor, driver_of_platform(name, version, clues), cut_short)
+        return Platform(name, devices, version, vendor, driver_of_platform(name, version, clues), self.cut_short)
 
 
 class Dump:
