@@ -91,9 +91,9 @@ class Checked:
 
 @dataclass(slots=True)
 class Group:
-    """The problems at one place: the first, and the names of the programs, targets and fixes of them all."""
+    """The problems at one place: one that stands for them, and the names of their programs, targets and fixes."""
 
-    first: Problem
+    shown: Problem
     programs: dict[str, None] = field(default_factory=dict)
     targets: dict[str, None] = field(default_factory=dict)
     fixes: dict[str, None] = field(default_factory=dict)
@@ -109,4 +109,4 @@ class Group:
     def text(self) -> str:
         """All that is known of it, a sentence a line."""
         fixes = (f"Proven fix: {title}." for title in self.fixes)
-        return "\n".join(filter(None, [self.first.message, self.where, self.first.limitation, *fixes]))
+        return "\n".join(filter(None, [self.shown.message, self.where, self.shown.limitation, *fixes]))

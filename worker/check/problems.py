@@ -65,6 +65,8 @@ def grouped(checked: Iterable[Checked]) -> list[Group]:
         for problem in each.problems:
             key = (problem.limitation, problem.known, problem.file, problem.line or problem.message)
             group = groups.setdefault(key, Group(problem))
+            if problem.log and not group.shown.log:  # Some compilers quote the source line, and some do not.
+                group.shown = problem
             group.programs[problem.program] = group.targets[problem.target] = None
             group.fixes |= {fix.title: None for fix in each.reproduction.fixes if problem.target in fix.proven_on}
-    return sorted(groups.values(), key=lambda group: not group.first.fails_the_check)
+    return sorted(groups.values(), key=lambda group: not group.shown.fails_the_check)

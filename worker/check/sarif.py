@@ -40,7 +40,7 @@ def _rule(name: str, catalog: Catalog) -> dict[str, Any]:
 
 
 def _result(group: Group) -> dict[str, Any]:
-    problem = group.first
+    problem = group.shown
     relative = {"uri": quote(os.fsencode(problem.file)), "uriBaseId": "SRCROOT"}
     file = {"uri": Path(problem.file).as_uri()} if problem.file.startswith("/") else relative
     region = {"startLine": problem.line or 1} | ({"startColumn": problem.column} if problem.column else {})

@@ -27,7 +27,7 @@ def around(checked: Sequence[Checked], *, enabled: bool) -> Iterator[None]:
         if each.refusal:
             write(_command("error", each.refusal, title=f"{each.entry.label} was not built"))
     for group in grouped(checked):
-        if (problem := group.first).fails_the_check:
+        if (problem := group.shown).fails_the_check:
             place = {"file": problem.file, "line": problem.line, "col": problem.column}
             write(_command("error", group.text, **place, title=problem.family or "The program does not build"))
 

@@ -23,7 +23,7 @@ def render(checked: Sequence[Checked], builder: Builder, stream: TextIO) -> str:
     """The text to print on `stream`."""
     page = Page(stream)
     groups = grouped(checked)
-    faults = [group for group in groups if group.first.fails_the_check]
+    faults = [group for group in groups if group.shown.fails_the_check]
     for group in faults[:_MOST_FAULTS]:
         _fault(page, group)
     if len(faults) > _MOST_FAULTS:
@@ -67,11 +67,11 @@ def with_preludes_placed(checked: Checked, project_file: Path) -> Checked:
 
 
 def _fault(page: Page, group: Group) -> None:
-    problem = group.first
+    problem = group.shown
     place = ":".join(map(str, filter(None, (problem.file, problem.line, problem.column))))
     page.line(f"{place}: error: {problem.message}" + (f" [{problem.family}]" if problem.family else ""), bold=True)
     for line in problem.log:
-        page.line(f"  | {line[:_LINE_WIDTH]}")
+        page.line(f"    {line[:_LINE_WIDTH]}")
     page.prose(group.where, "  ")
     page.line()
 

@@ -41,7 +41,7 @@ def test_a_fault_in_a_shared_header_is_told_once(project, check):
     project("[{each: '*.cl'}]", {f"{name}.cl": f'#include "bad.h"\n// {name}\n' for name in "abc"} | {"bad.h": BAD})
     ran = check()
     assert ran.out.startswith("bad.h:2:10: error: use of undeclared identifier 'ABSENT' [undeclared-identifier]\n")
-    assert "  |   o[0] = ABSENT;\n  |          ^\n" in check(on="oclgrind").out
+    assert "      o[0] = ABSENT;\n             ^\n" in check(on="rusticl,oclgrind").out
     assert ran.out.count("error:") == 1 and "In a.cl and 2 more programs, on rusticl." in ran.out
 
 
