@@ -511,7 +511,7 @@ def linux_drivers(loader: str) -> Tuple[List[Driver], List[Fact]]:
     for path in filter(None, (find_library(pattern, library_folders(False)) for pattern in DRIVER_LIBRARIES)):
         if architecture(path) == architecture(sys.executable):
             drivers.append(Driver(path, Path(path).name if library_file(Path(path).name) == path else path, "no"))
-    by_file: Dict[str, Driver] = {}  # A loader takes a library once, however often it is named.
+    by_file: Dict[str, Driver] = {}  # A library is examined once, however often it is named.
     for driver in drivers:
         by_file.setdefault(os.path.realpath(library_file(driver.library) or driver.source), driver)
     drivers = list(by_file.values())
@@ -587,6 +587,14 @@ def examine_together(loader: str, alone: Dict[Driver, Section], timeout: float) 
     outcome = run_probe([[loader], True, True], min(timeout, 5) if "hung" in "".join(ended) else timeout)
     facts = [fact for fact in outcome.facts if fact[0] in ("Platform", "Device", "Trial")]
     facts = [*outcome.trouble(), *((f"{key} seen", value) for key, value in facts)]
+    folder = os.environ.get("OCL_ICD_VENDORS", "")
+    if os.path.isdir(folder) and not folder.endswith("/") and not outcome.ended:
+        # The loader in NVIDIA's toolkit joins the folder and a file's name without a slash.
+        offered = {value for section in alone.values() for key, value in section if key == "Device"}
+        missed = offered - set(outcome.all("Device"))
+        change: Dict[str, Optional[str]] = {"OCL_ICD_VENDORS": folder + "/"}
+        if missed and missed & set(run_probe([[loader], True, True], timeout, change).all("Device")):
+            facts.append(("Works with", f"OCL_ICD_VENDORS={folder}/"))
     if outcome.ended and not any(ended):
         for driver in alone:
             others = [other.library for other in alone if other is not driver and other.library]

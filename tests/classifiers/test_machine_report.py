@@ -61,6 +61,11 @@ CASES = [
     ),
     (report(DEBIAN, "    Runs in: WSL", GEFORCE, LOADER), "wsl", "Windows build"),
     (report(DEBIAN, "    Runs in: Snap", RADEON, RENDER, LOADER), "sandbox", "Snap"),
+    (
+        report(DEBIAN, LOADER, "    Works with: OCL_ICD_VENDORS=/etc/OpenCL/vendors/", POCL, CPU),
+        "slash-missing",
+        "export OCL_ICD_VENDORS=/etc/OpenCL/vendors/",
+    ),
     (report(DEBIAN, LOADER, POCL, CPU), "loader-skips-driver", "libpocl.so.2"),
     (
         report(

@@ -93,10 +93,11 @@ def test_a_variable_that_chooses_one_driver_is_no_fault(machine, form):
     healthy(machine)
 
 
-def test_a_library_that_two_files_name_is_one_driver(machine):
+def test_a_library_that_two_files_name_is_listed_as_the_loader_lists_it(machine):
     machine.build("libdriver.so", icd="a.icd")
     machine.register("b.icd", "libdriver.so")
-    assert len(healthy(machine).platforms) == machine.text.count("Platform seen") == 1
+    assert len(healthy(machine).platforms) == machine.text.count("Platform seen")
+    assert machine.text.count("Driver:") == 1
 
 
 def test_condas_loader_reads_only_its_own_folder(machine):

@@ -90,6 +90,8 @@ def _platforms(report: MachineReport) -> list[Platform]:
     seen = report.loader.all("Platform seen")
     records = [platform for driver in report.registered for platform in driver.children]
     records.sort(key=lambda record: seen.index(record.name) if record.name in seen else len(seen))
+    if len({record.name for record in records}) == len(records):  # Some loaders list a driver once for each ICD file.
+        records = [record for record in records for _ in range(min(max(seen.count(record.name), 1), 4))]
     offered = set(report.offered)
     return [_platform(record, offered) for record in records]
 

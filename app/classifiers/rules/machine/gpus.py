@@ -55,6 +55,10 @@ def _not_loaded(driver: Record, machine: Machine, offered: str) -> Cause:
     """Why the loader does not use a driver that is installed."""
     loader = machine.loader
     facts = driver_facts(driver) | {"offered": offered, "folder": loader["Reads"], "loader": loader.name}
+    if driver["Registered"] == "yes" and loader["Works with"]:
+        return Cause(
+            "slash-missing", loader.lines("Works with", "Reads"), facts | {"with_slash": facts["folder"] + "/"}
+        )
     if driver["Registered"] == "yes":
         return Cause("loader-skips-driver", [*driver.lines("Names"), loader.at], facts)
     if driver["Registered"] == "no":
