@@ -10,7 +10,7 @@ from app.classifiers.parse.origins import is_main_source
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.recording import recorded_program
 from app.classifiers.rules.family import Family
-from app.classifiers.rules.hit import LAST_RESORT, Hit
+from app.classifiers.rules.hit import Hit
 
 SCHEME = 1
 """Covers `fingerprint` alone: what is hashed, and how. A released scheme never changes."""
@@ -52,14 +52,17 @@ def fingerprint(family: str | None, identity: dict[str, str]) -> str:
 def identify(hit: Hit, family: Family, paste: ParsedPaste) -> dict[str, str] | None:
     """The facts that tell this bug from others of its family, or None if there is nothing to go on."""
     known = {name: value for name in family.identity if (value := hit.facts.get(name) or paste.facts.get(name))}
-    if hit.prose or hit.weight <= LAST_RESORT:
+    if hit.prose or hit.facts.keys() == {"signal"}:  # Every crash without a backtrace reads the same.
         return None
     if family.identity and set(family.identity) <= _SURROUNDINGS:
         return known if len(known) == len(family.identity) else None
     # An unsure finding of a set-up or run-time family must not join that family's one large issue.
     unsure = hit.confidence == "low" and family.stage in ("platform", "runtime")
     if (family.thin if hit.thin is None else hit.thin) or unsure or (family.identity and not known):
-        context = surroundings(hit.indexes[0], hit.message, paste, set(hit.facts.values()))
+        # A status with no words of its own often comes again on a line that has some.
+        places = hit.indexes[: 3 if hit.status else 1]
+        found = (surroundings(index, hit.message, paste, set(hit.facts.values())) for index in places)
+        context = next(filter(None, found), None)
         return known | context if context else None
     return known
 

@@ -134,7 +134,7 @@ class Diagnosis:
         """What the rules alone found. Grouping, reproduction and the bots go by this."""
         if not (self.findings and self.findings[0].guessed):
             return self
-        return replace(self, outcome="unrecognized", findings=[], evidence=self.findings[0].evidence)
+        return replace(self, outcome="unrecognized", findings=[])
 
     def to_dict(self) -> dict[str, Any]:
         """The diagnosis as plain JSON values."""

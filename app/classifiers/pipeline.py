@@ -187,7 +187,7 @@ def _describe_unknown(diagnosis: Diagnosis, paste: ParsedPaste, lines: Lines, ca
     if hit := guessed_hit(guesses, unknown, paste, catalog):
         # The identity and the fingerprint stay those of the unrecognised line, so retraining moves no report.
         finding = advise(hit, catalog.families[hit.family], paste, _evidence(hit.indexes, lines))
-        diagnosis.outcome, diagnosis.findings, diagnosis.evidence = "diagnosed", [replace(finding, guessed=True)], []
+        diagnosis.outcome, diagnosis.findings = "diagnosed", [replace(finding, guessed=True)]
     diagnosis.closest, diagnosis.tentative = _closest(guesses, diagnosis), unknown.tentative
     return ("kernel", "clinfo") if unknown.built else ("clinfo",)
 

@@ -40,7 +40,7 @@ _HOST_TOOL = re.compile(
     r"(?:\.exe)? ?:? $"
 )
 _IMPLICIT = re.compile(r'implicit declaration of function|function "\w+" declared implicitly')
-_RUN_TIME_CODE = re.compile(r"(?:^| )\(-\d+[:)]")
+_RUN_TIME_CODE = re.compile(r'(?:^| )\(-\d+[:)]|^in "')
 _REACH = 60
 """How many lines from the sign of a failed build a message may stand and still belong to it."""
 
@@ -56,7 +56,7 @@ def is_driver_header(file: str | None) -> bool:
 
 
 def is_from_host_compiler(message: Message) -> bool:
-    """Whether the host's compiler printed it. Programs name their own source too, but go on with a code in brackets."""
+    """Whether the host's compiler printed it. Programs name their source too, with a code or a test's name."""
     return message.origin == "host" and message.line is not None and not _RUN_TIME_CODE.search(message.text)
 
 

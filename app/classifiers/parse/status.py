@@ -115,10 +115,10 @@ _KERNEL_CALLS = ("clCreateKernel", "clSetKernelArg", "clEnqueueNDRangeKernel")
 _KERNEL_CODES = range(-55, -44)
 _USUAL_CODES = {
     "clEnqueueNDRangeKernel": (-4, -5, -36, -63),
-    "clCreateBuffer": (-4, -6, -61),
+    "clCreateBuffer": (-4, -6, -37, -61),
     "clCreateCommandQueue": (-6, -34, -35),
     "clCreateContext": (-6, -33),
-    "clCreateImage": (-10, -39, -40),
+    "clCreateImage": (-10, -39, -40, -59, -65),
 }
 """A step in the program's own words, with one of these numbers, is read as OpenCL's."""
 _LONGEST_LINE = 4000

@@ -37,7 +37,7 @@ def explain(paste: ParsedPaste, numbers: list[int], catalog: Catalog) -> Iterato
     hits = rank(find_hits(paste, catalog, attempts), paste, catalog)
     tried: dict[int, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
-        tried[attempt.index].append(attempt)
+        tried[attempt.line].append(attempt)
     origins = _origins(paste)
     indexes = sorted({*tried, *origins.keys() - paste.system.lines})
     # In a long paste, the lines on which a rule matched are the ones to keep.
@@ -106,4 +106,4 @@ def _second_opinion(hits: list[Hit], paste: ParsedPaste, numbers: list[int], cat
     needs = f" (a finding needs {least_probability(unknown, paste):.0%})" if unknown else ""
     yield f"The learned model's closest families{needs}:"
     for guess in resemblances(deciding, paste, catalog)[:3]:
-        yield f"  {guess.probability:4.0%} {guess.family}, line {numbers[guess.index]}"
+        yield f"  {guess.probability:4.0%} {guess.family}, line {numbers[guess.line]}"

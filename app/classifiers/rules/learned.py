@@ -7,7 +7,7 @@ import json
 import math
 import re
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -30,7 +30,8 @@ class Guess(NamedTuple):
 
     probability: float
     family: str
-    index: int
+    line: int
+    """Its index among the cleaned lines."""
 
 
 class Model(NamedTuple):
@@ -50,13 +51,15 @@ class Model(NamedTuple):
         total = sum(odds)
         return [each / total for each in odds]
 
-    def guesses(self, lines: Iterable[tuple[int, str]], families: Collection[str]) -> list[Guess]:
+    def guesses(self, lines: Iterable[tuple[int, str]], families: set[str]) -> list[Guess]:
         """Of these families, each with its best line, likeliest first."""
         best: dict[str, Guess] = {}
         for index, line in lines:
-            for label, probability in zip(self.labels, self.probabilities(line), strict=True):
-                if label in families and (label not in best or probability > best[label].probability):
-                    best[label] = Guess(probability, label, index)
+            chances = dict(zip(self.labels, self.probabilities(line), strict=True))
+            possible = sum(chance for label, chance in chances.items() if label in families or label == NO_FAMILY)
+            for label in chances.keys() & families:
+                guess = Guess(chances[label] / possible, label, index)
+                best[label] = max(best.get(label, guess), guess, key=lambda each: each.probability)
         return sorted(best.values(), reverse=True)
 
     def to_bytes(self) -> bytes:

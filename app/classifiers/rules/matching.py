@@ -23,7 +23,8 @@ _MAX_HITS = 100
 class Attempt(NamedTuple):
     """A rule or a detector tried on a line."""
 
-    index: int
+    line: int
+    """Its index among the cleaned lines."""
     family: str
     source: str
     result: Hit | str

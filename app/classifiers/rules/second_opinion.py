@@ -39,6 +39,4 @@ def guessed_hit(guesses: list[Guess], unknown: Unknown, paste: ParsedPaste, cata
     summary = (
         f"No rule knows this failure, but it resembles one that is known. {catalog.families[best.family].summary[-1]}"
     )
-    return Hit(
-        best.family, [best.index, *unknown.indexes], confidence="low", summary=(summary,), source="learned model"
-    )
+    return Hit(best.family, [best.line, *unknown.indexes], confidence="low", summary=(summary,), source="learned model")

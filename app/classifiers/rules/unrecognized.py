@@ -7,6 +7,7 @@ from itertools import islice
 
 from app.classifiers.fingerprint import own_words, surroundings
 from app.classifiers.parse.markers import distance, is_changelog, is_host_code, is_prose, says_success
+from app.classifiers.parse.origins import is_from_host_compiler
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.parse.status import BUILD_FAILURES, STATUSES, is_only_foreseen
 from app.classifiers.rules.checks.complaints import names_other_subject
@@ -27,7 +28,8 @@ _SIGN = Pattern(
     + r"|\b(?:invalid|illegal|unsupported|undefined|undeclared|unresolved|mismatch\w*|incorrect|denied|corrupt\w*"
     r"|insufficient|exceed(?:s|ed)|timed out|hang(?:s|ed)|hung|implicit declaration|no such file|out of \w*\s?memory"
     r"|no matching|(?:not|n't) (?:be )?(?:found|supported|available|implemented|allowed|exist|enough|work\w*))\b"
-    r"|\bno (?:[\w-]+ ){1,4}(?:found|detected|available)|\b(?:access|page|GPU) fault|\bUNREACHABLE|not permitted"
+    r"|\bno (?:[\w-]+ ){1,4}(?:found|detected|available)|\b(?:access|page|GPU) fault|\bUNREACHABLE"
+    r"|not permitted|out of range"
     r"|{{unsupported}}|\btoo (?:large|many|big|old)\b|\[E\]|-error\b|-CRITICAL|[\w)]: (?:err|ret)\w* ?[=:] ?-\d"
 )
 _HARMLESS = Pattern(
@@ -126,7 +128,8 @@ def _of_anything(paste: ParsedPaste) -> Unknown | None:
     """Most reports are short excerpts, so a failure that does not name OpenCL may well be OpenCL's."""
     markers, lines = paste.markers, paste.lines
     elsewhere = paste.find(_OTHER_CAUSE) or any(
-        message.severity == "error" and message.line is not None and message.origin in ("host", "foreign")
+        message.severity == "error"
+        and (is_from_host_compiler(message) or (message.origin == "foreign" and message.line))
         for message in paste.messages
     )
     if elsewhere:

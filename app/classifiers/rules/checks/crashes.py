@@ -7,8 +7,9 @@ from app.classifiers.parse.crashes import Crash, Frame
 from app.classifiers.parse.markers import distance, is_prose
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.checks.recording import recorded_crash
-from app.classifiers.rules.checks.registry import detector
+from app.classifiers.rules.checks.registry import check, detector
 from app.classifiers.rules.hit import LAST_RESORT, Hit
+from app.classifiers.text.patterns import Pattern
 
 _COMPILING = (
     r"(?i)\b(?:compil|build)(?:ing|e)?\b.{0,40}(?:kernel|program|opencl|\.cl\b)"
@@ -17,8 +18,17 @@ _COMPILING = (
 )
 _FINISHED = r"(?i)\b(?:done|finished|succe\w+|complete\w*|ok|took)\b"
 _LISTING_TOOL = r"clinfo|clpeak|darktable-cltest"
-_OWN_REASON = r"(?i)terminat\w+ (?:called|with|due)|what\(\)|\bassert|\berror\b|exception|panicked|\bfail|\bfatal\b"
+_OWN_REASON = (
+    r"(?i)terminat\w+ (?:called|with|due)|what\(\)|\bassert|\berror\b|exception|panicked|\bfail|\bfatal\b|invalid"
+)
+_HOST_COMPILER = Pattern(r"^(?:clang(?:\+\+|-\d+)?|llc|ld\.lld): |Program arguments: \S*clang|\b(?:make|ninja) -")
 _ASSERTION = r"(?i)assertion (?:failed: \(?|[`'\"])(.{1,120}?)(?: && |' failed|\)?, (?:function|file)|$)"
+
+
+@check
+def is_drivers_compiler(hit: Hit, paste: ParsedPaste) -> bool:
+    """LLVM crashes in the same words when it is the host's compiler, which then runs under its own name."""
+    return paste.about_opencl or not paste.find(_HOST_COMPILER)
 
 
 @detector

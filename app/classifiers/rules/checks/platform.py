@@ -81,6 +81,8 @@ def nothing_ran(hit: Hit, paste: ParsedPaste) -> bool:
     if any(status.index == hit.indexes[0] and status.code not in (-1, -1001) for status in paste.statuses):
         hit.confidence = "low"  # The status on the line tells of another fault than the words do.
     if not _ran_after(hit, paste):
+        if hit.family == "no-platform" and hit.status is None and paste.find(_DEVICE_IN_USE):
+            hit.confidence = "low"
         return True
     hit.confidence = "low"
     # Beside a failed build it may be a separate failure, in a post that shows several.

@@ -29,6 +29,17 @@ def is_first_failure(hit: Hit, paste: ParsedPaste) -> bool:
 
 
 @check
+def is_not_a_passing_query(hit: Hit, paste: ParsedPaste) -> bool:
+    """Programs often survive a query that fails, so one ranks below any later failure of another call."""
+    call = hit.facts.get("call", "")
+    if call.endswith("Info") and any(
+        status.index > hit.indexes[0] and status.call != call for status in paste.statuses
+    ):
+        hit.confidence = "low"
+    return True
+
+
+@check
 def locate_in_kernel(hit: Hit, paste: ParsedPaste) -> bool:
     """Add the `kernel` and the source `line`, which Oclgrind prints below each of its reports."""
     start = hit.indexes[0] + 1
