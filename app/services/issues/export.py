@@ -99,7 +99,8 @@ def _reproduction(ctx: Context, caller: Caller, page: IssuePage) -> Iterator[Blo
         yield Listing(clip(source, _LONGEST), "c")
     if options := result.reduced_options if result.reduced else result.options:
         yield Paragraph((Span("Built with "), Span(options, code=True)))
-    yield Bullets(tuple(prose(f"`{b.target}`{' (emulated)' * b.emulated}: {b.verdict}") for b in result.builds))
+    verdicts = ((b, f"{b.verdict}. {b.limitation}" if b.limitation else b.verdict) for b in result.builds)
+    yield Bullets(tuple(prose(f"`{b.target}`{' (emulated)' * b.emulated}: {verdict}") for b, verdict in verdicts))
     for fix in result.fixes[:3]:
         targets = ", ".join(f"`{target}`" for target in fix.proven_on)
         yield from _text(f"{fix.title}. With this change it builds on {targets}:")

@@ -156,7 +156,7 @@ def _add(connection: Connection, state: ReproductionState, new: Sequence[Job]) -
 
 
 def rank(result: Reproduction) -> int | None:
-    """How well a reproduction shows its issue, or None if no compiler failed. Each merit outweighs all later ones."""
+    """How well a reproduction shows its issue, or None if it shows no fault. Each merit outweighs all later ones."""
     failures = [build for build in result.builds if build.is_fault or build.verdict == "reproduced"]
     if not failures or (result.missing_headers and all(build.verdict != "reproduced" for build in failures)):
         return None

@@ -12,9 +12,10 @@ from app.services.reports.amend import amend
 from app.services.reports.inputs import Amendment
 from app.services.reports.queries import delete_report
 from app.services.reproductions import requests, signals
+from app.services.reproductions.rounds import rank
 from app.store.schema import ledger
 from tests.support.ledger import ALPHA, BETA, BUILDS, FAILS, Desk, kernel, rows, submitter
-from worker.model import Change, JobResult, Program, Progress
+from worker.model import Build, Change, JobResult, Program, Progress, Reproduction
 
 FIX = Change("Declare `gain`", ["undeclared-identifier"], Program(kernel(1)), "-a\n+b\n")
 MENDED = replace(FAILS, changes=[FIX])
@@ -174,3 +175,9 @@ def test_a_subscriber_that_fails_spoils_nothing(any_ctx):
     signals.subscribe(any_ctx, lambda connection, _: connection.execute(insert(ledger.open_jobs), {"id": None}))
     desk = Desk(any_ctx)
     assert desk.result(desk.finish(BUILDS, kernel())).state == "done"
+
+
+def test_a_targets_own_limit_does_not_make_a_reproduction_an_issues_example():
+    failed = Build("alpha", "pocl", False, "", "fp64-unsupported", "fails")
+    assert rank(Reproduction("done", [failed])) is not None
+    assert rank(Reproduction("done", [replace(failed, limitation="No double.")])) is None

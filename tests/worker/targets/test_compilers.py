@@ -134,6 +134,13 @@ def test_pocl_builds_on_an_old_landlock_and_as_an_ordinary_user(abi, user, canar
         assert "Permission denied" in session.build(Program(f'#include "{canary}"\n')).log
 
 
+@pytest.mark.parametrize("vendor", ["amd", "intel-tgllp", "nvidia-sm_75"])
+def test_a_vendors_compiler_builds_on_the_first_landlock_and_as_an_ordinary_user(vendor, canary):
+    with altered(vendor, abi=1, user=USERS[-1]) as session:
+        assert session.build(Program(GOOD)).state == "built"
+        assert SECRET not in session.build(Program(f'#include "{canary}"\n')).log
+
+
 DOUBLE = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n__kernel void k(__global double *a) { a[0] = 1; }"
 GENERIC = "void set(int *p) { *p = 1; }\n__kernel void k(__global int *a) { set(a); }"
 SHUFFLE = "__kernel void k(__global int *a) { a[0] = intel_sub_group_shuffle(a[1], 0u); }"
