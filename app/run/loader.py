@@ -9,6 +9,9 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from worker.targets.config import registered
+
+_VENDORS = "/etc/OpenCL/vendors"
 _LOADER = "libOpenCL.so.1"
 _ASK_FOR_PLATFORMS = f"""
 import ctypes, os
@@ -65,7 +68,7 @@ def _system_loader_ignores_layers() -> bool:
     except OSError:
         return False
     # Some vendors install their driver itself under the loader's name, and no other loader would find it.
-    return b"OPENCL_LAYERS" not in code and b"/etc/OpenCL/vendors" in code
+    return b"OPENCL_LAYERS" not in code and _VENDORS.encode() in code
 
 
 def _pyopencl_loader() -> Path | None:
@@ -83,18 +86,19 @@ def _use_loader(loader: Path, folder: Path, environment: Mapping[str, str]) -> d
         "LD_LIBRARY_PATH": _joined(str(libraries), environment.get("LD_LIBRARY_PATH")),
         "OCL_ICD_PLATFORM_SORT": environment.get("OCL_ICD_PLATFORM_SORT", "none"),
     }
-    if named := environment.get("OCL_ICD_FILENAMES"):  # Only Khronos's loader reads this variable.
-        variables["OCL_ICD_VENDORS"] = _vendors(folder / "vendors", named.split(os.pathsep))
-        for file in Path(environment.get("OCL_ICD_VENDORS") or "/etc/OpenCL/vendors").glob("*.icd"):
-            (folder / "vendors" / f"registered-{file.name}").symlink_to(file.absolute())
+    if named := environment.get("OCL_ICD_FILENAMES"):  # Khronos's loader lists these first, and the other not at all.
+        drivers = [*named.split(os.pathsep), *registered(Path(environment.get("OCL_ICD_VENDORS") or _VENDORS))]
+        variables["OCL_ICD_VENDORS"] = _vendors(folder / "vendors", list(dict.fromkeys(drivers)))
     return variables
 
 
 def _vendors(folder: Path, libraries: list[str]) -> str:
-    """A new folder of ICD files. Older loaders need the slash at its end."""
+    """A new folder of ICD files, which a loader reads in the file system's order. Older ones need the final slash."""
     folder.mkdir()
-    for place, library in enumerate(libraries):
-        (folder / f"{place}.icd").write_bytes(os.fsencode(f"{library}\n"))
+    for place in range(len(libraries)):
+        (folder / f"{place}.icd").touch()
+    for file, library in zip(folder.iterdir(), libraries, strict=True):
+        file.write_bytes(os.fsencode(f"{library}\n"))
     return f"{folder}/"
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from app.run import compile_layer, state
-from tests.support import needs
+from app.run.watch import Watch, record
+from tests.support.compilers import toolchain
 from tests.support.watched import GOOD, RIGHT, environment, host, run
 
 FILES = {"scale.cl": GOOD}
-REASON = "global size 1000 is not a multiple of local size 64"
 
 
 def test_the_list_of_calls_agrees_with_the_official_headers():
@@ -27,20 +27,29 @@ def test_the_list_of_calls_agrees_with_the_official_headers():
         assert ("errcode_ret" in parameters[-1]) == (kind in ("CREATE", "MAP") or name == "clLinkProgram")
 
 
-def test_it_is_compiled_on_a_machine_with_no_compiler_and_no_cache(tmp_path):
-    """The program gets its PATH back, since PoCL runs the system's linker."""
-    command = (needs.program("env"), f"PATH={environment()['PATH']}", host(), "scale.cl", "local=64")
-    result = run(tmp_path, *command, files=FILES, variables={"PATH": "", "XDG_CACHE_HOME": "/dev/null/none",
-                                                             "POCL_CACHE_DIR": str(tmp_path)})  # fmt: skip
-    assert REASON in result.cause["summary"]
+@pytest.fixture
+def nothing_compiled(tmp_path, monkeypatch):
+    """A machine with no compiler on its PATH, where the installed library does not fit."""
+    (tmp_path / "scale.cl").write_text(GOOD)
+    command = [host(), str(tmp_path / "scale.cl"), "bytes=0"]
+    for name, value in (environment("rusticl") | {"PATH": "", "XDG_CACHE_HOME": str(tmp_path)}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(compile_layer, "library_name", lambda: "other.so")
+    return Watch(command)
 
 
-def test_where_it_cannot_be_compiled_the_reason_is_given(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(compile_layer, "compilers", lambda: [[needs.program("cc")]])
-    monkeypatch.setattr(compile_layer, "FLAGS", ("-include", "no-such-header.h"))
-    with pytest.raises(compile_layer.LayerError, match=r"could not be compiled.*no-such-header"):
-        compile_layer.layer_library(tmp_path)
+def test_it_is_compiled_on_first_use_with_pips_compiler_and_kept(nothing_compiled, monkeypatch):
+    pytest.importorskip("ziglang")
+    assert record(nothing_compiled)[0].failures[-1].call == "clCreateBuffer"
+    monkeypatch.setattr(compile_layer, "compilers", list)
+    assert record(nothing_compiled)[0].unwatched is None
+
+
+def test_where_it_cannot_be_compiled_the_command_still_runs(nothing_compiled, monkeypatch):
+    monkeypatch.setattr(compile_layer, "compilers", list)
+    recording, _ = record(nothing_compiled)
+    assert (recording.ending.status, recording.ending.output) == (1, "-61")
+    assert "there is no C compiler" in recording.unwatched
 
 
 def test_where_it_does_not_load_the_output_is_diagnosed(tmp_path):
@@ -50,11 +59,15 @@ def test_where_it_does_not_load_the_output_is_diagnosed(tmp_path):
     assert "The OpenCL layer did not load" in result.err
 
 
-def test_a_loader_that_ignores_layers_is_replaced(tmp_path):
+@pytest.mark.parametrize("drivers", [("pocl-3.1", "oclgrind"), ("oclgrind", "pocl-3.1")])
+def test_a_loader_that_ignores_layers_is_replaced_and_its_drivers_keep_their_order(tmp_path, drivers):
     loader = Path(re.search(r"=> (\S+libOpenCL\S+)", subprocess.check_output(["ldd", host()], text=True))[1])
     (tmp_path / "libOpenCL.so.1").write_bytes(loader.read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_UNUSED"))
-    result = run(tmp_path, host(), "scale.cl", "local=64", files=FILES, variables={"LD_LIBRARY_PATH": str(tmp_path)})
-    assert REASON in result.cause["summary"]
+    libraries = ":".join(toolchain(driver).spec.environment["OCL_ICD_VENDORS"] for driver in drivers)
+    variables = {"LD_LIBRARY_PATH": str(tmp_path), "OCL_ICD_FILENAMES": libraries}
+    result = run(tmp_path, host(), "scale.cl", "bytes=0", files=FILES, variables=variables)
+    assert "the buffer's size is 0" in result.cause["summary"]
+    assert result.diagnosis["environment"]["driver"] == toolchain(drivers[0]).target.driver
 
 
 @pytest.mark.parametrize("lost", ["socket", "state"])
