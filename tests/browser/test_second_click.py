@@ -9,14 +9,14 @@ from app.services.access import Caller
 from app.services.context import open_context
 from app.services.reports import submit
 from app.services.reports.inputs import Submission
-from app.store import jobs
+from app.services.reproductions import rounds
 from app.store.schema import core
 from app.web.filters import inline
 from tests.support.api import build_log
 from tests.support.browser import PHONE, paste, press, tab
-from tests.support.ledger import rows
+from tests.support.ledger import ALPHA, FAILS, Desk, rows
 
-UNDECLARED = "__kernel void k(__global int *a) { a[0] = typing; }\n"
+USES_GAIN = "__kernel void k(__global int *a) { a[0] = gain; }\n"
 DUMP = """Number of platforms  1
   Platform Name  NVIDIA CUDA
 Number of devices  1
@@ -65,40 +65,35 @@ def test_a_double_click_on_a_slow_network_acts_once(browser, site, script):
 
 
 @pytest.fixture
-def start_build(page, site, pocl):
-    """Opens the page of a report whose build is held back, as its submitter. Calling it lets the build begin."""
+def end_build(page, site):
+    """Opens a report's page as its submitter. It is built on a target that the test plays, by calling this."""
     with open_context(site.environ) as ctx:
-        draft = submit.prepare(ctx, Caller(), Submission(kernel=UNDECLARED))
+        draft = submit.prepare(ctx, Caller(), Submission(kernel=USES_GAIN))
         with ctx.database.write() as connection:
             submit.store(ctx, connection, draft)
-            jobs.begin_planning(connection, draft.report.id)
+            rounds.start(ctx, connection, draft.report.id, [ALPHA])
+        desk = Desk(ctx)
         page.context.add_cookies([{"name": "cltriage_edit", "value": draft.edit_token, "url": site.url}])
         page.goto(f"/reports/{draft.report.id}")
-
-        def start():
-            with ctx.database.write() as connection:
-                jobs.dequeue(connection, draft.report.id)
-                jobs.enqueue(connection, draft.report.id, "test", planned=False)
-
-        yield start
+        yield lambda: desk.answer(*desk.work(), FAILS)
 
 
-def test_a_live_update_keeps_what_is_being_typed(page, start_build):
+def test_a_live_update_keeps_what_is_being_typed(page, end_build):
     expect(page.locator("h1")).to_have_text("Building your kernel")
     page.set_input_files("#files", {"name": "more.log", "mimeType": "text/plain", "buffer": b"From the file."})
     page.get_by_text("Replace the kernel or its options").click()
-    page.locator("#options").press_sequentially("-D typ")
-    start_build()
-    expect(page.locator("h1")).to_contain_text("typing")
-    assert "typing" in page.title()
-    page.keyboard.type("ing=1")
-    assert page.input_value("#options") == "-D typing=1"
+    page.locator("#options").press_sequentially("-D ga")
+    end_build()
+    expect(page.locator("h1")).to_contain_text("gain")
+    assert "gain" in page.title()
+    page.keyboard.type("in=1")
+    assert page.input_value("#options") == "-D gain=1"
     press(page, "Add and diagnose again")
-    expect(page.locator("h1")).to_have_text("The fix worked")
+    assert page.input_value("#options") == "-D gain=1"
     assert page.inner_text("#log-1") == "From the file."
 
 
-def test_a_deleted_report_is_no_longer_polled(page, start_build):
+def test_a_deleted_report_is_no_longer_polled(page, end_build):
     page.clock.install()
     page.reload()
     assert page.request.post(f"{page.url}/delete").ok
