@@ -20,8 +20,7 @@ from app.classifiers.rules.hit import LAST_RESORT, Hit
 from app.classifiers.rules.learned import Guess
 from app.classifiers.rules.matching import find_hits
 from app.classifiers.rules.ranking import rank
-from app.classifiers.rules.second_opinion import guessed_hit, resemblances
-from app.classifiers.rules.unrecognized import find_unknown
+from app.classifiers.rules.second_opinion import resemblances, second_opinion
 from app.classifiers.text import skim
 from app.classifiers.text.clean import Lines, clean
 from app.classifiers.text.kernel_source import split_kernel
@@ -174,21 +173,21 @@ def _describe_hits(
 
 
 def _describe_unknown(diagnosis: Diagnosis, paste: ParsedPaste, lines: Lines, catalog: Catalog) -> tuple[Missing, ...]:
-    unknown = find_unknown(paste)
-    if unknown is None:
+    opinion = second_opinion(paste, catalog)
+    if opinion is None:
         return ()
+    unknown = opinion.unknown
     diagnosis.outcome, diagnosis.evidence = "unrecognized", _evidence(unknown.indexes, lines)
     diagnosis.identity = tidy(unknown.identity)
     diagnosis.fingerprint = fingerprint(None, diagnosis.identity) if diagnosis.identity else None
     message = paste.message_at.get(unknown.indexes[0])
     facts = {name: value for name, value in diagnosis.identity.items() if name in ("status", "call")}
     diagnosis.terms = terms(None, facts, message.text if message else paste.lines[unknown.indexes[0]], paste)
-    guesses = resemblances(unknown.indexes, paste, catalog)
-    if hit := guessed_hit(guesses, unknown, paste, catalog):
+    if hit := opinion.hit:
         # The identity and the fingerprint stay those of the unrecognised line, so retraining moves no report.
         finding = advise(hit, catalog.families[hit.family], paste, _evidence(hit.indexes, lines))
         diagnosis.outcome, diagnosis.findings = "diagnosed", [replace(finding, guessed=True)]
-    diagnosis.closest, diagnosis.tentative = _closest(guesses, diagnosis), unknown.tentative
+    diagnosis.closest, diagnosis.tentative = _closest(opinion.guesses, diagnosis), unknown.tentative
     return ("kernel", "clinfo") if unknown.built else ("clinfo",)
 
 

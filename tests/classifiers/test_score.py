@@ -5,20 +5,25 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.needs import CLTRIAGE, shared
 
-LEAST = {
-    "family": 0.97,
-    "precision": 0.99,
-    "confident": 0.85,
-    "silent": 1.0,
-    "evidence": 0.95,
-    "driver": 0.90,
-    "paste-proof": 0.995,
-    "merges-sound": 1.0,
-    "duplicates-found": 0.80,
-    "kept-apart": 0.95,
-    "clinfo": 1.0,
+# Under the figures of today's rules, so that only a real loss fails. docs/accuracy.md has both.
+FLOORS = {
+    "noticed": (1.0, 0.99),
+    "family": (0.97, 0.96),
+    "in-three": (0.99, 0.98),
+    "precision": (0.99, 0.99),
+    "confident": (0.9, 0.82),
+    "silent": (1.0, 0.97),
+    "calm": (1.0, 0.96),
+    "evidence": (0.95, 0.95),
+    "driver": (0.95, 0.95),
+    "paste-proof": (0.995, 0.995),
+    "merges-sound": (1.0, 0.98),
+    "duplicates-found": (0.9, 0.7),
+    "kept-apart": (0.95, 0.95),
 }
 
 
@@ -28,9 +33,13 @@ def score(*arguments):
     return json.loads(done.stdout), done.stderr
 
 
-def test_every_figure_is_there_and_high_enough():
-    (logs, log_misses), (dumps, dump_misses) = score(), score("--clinfo", shared("clinfo"))
-    shares = {name: figure["right"] / figure["of"] for name, figure in (logs | dumps).items()}
-    assert {name: shares.get(name) for name in LEAST if shares.get(name, 0) < LEAST[name]} == {}, (
-        log_misses + dump_misses
-    )
+@pytest.mark.parametrize(("column", "name"), list(enumerate(["logs.jsonl", "reports.jsonl"])))
+def test_every_figure_is_there_and_high_enough(column, name):
+    figures, misses = score("--logs", shared("corpus") / name)
+    shares = {name: figure["right"] / figure["of"] for name, figure in figures.items()}
+    assert {name: shares.get(name) for name in FLOORS if shares.get(name, 0) < FLOORS[name][column]} == {}, misses
+
+
+def test_every_clinfo_dump_is_read():
+    figures, misses = score("--clinfo", shared("clinfo"))
+    assert figures["clinfo"]["share"] == 1, misses

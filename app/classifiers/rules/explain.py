@@ -9,8 +9,7 @@ from app.classifiers.rules.catalog import Catalog
 from app.classifiers.rules.hit import Hit
 from app.classifiers.rules.matching import NO_MATCH, OTHER_SUBJECT, Attempt, find_hits
 from app.classifiers.rules.ranking import Tier, rank, tier
-from app.classifiers.rules.second_opinion import least_probability, resemblances
-from app.classifiers.rules.unrecognized import find_unknown
+from app.classifiers.rules.second_opinion import resemblances, second_opinion
 
 _MAX_LINES = 300
 _WIDTH = 160
@@ -98,12 +97,13 @@ def _order(hits: list[Hit], numbers: list[int], catalog: Catalog) -> Iterator[st
 
 
 def _second_opinion(hits: list[Hit], paste: ParsedPaste, numbers: list[int], catalog: Catalog) -> Iterator[str]:
-    unknown = None if hits else find_unknown(paste)
-    deciding = hits[0].indexes[:1] if hits else unknown.indexes if unknown else []
-    if not deciding:
+    if hits:
+        guesses, needs = resemblances(hits[0].indexes[:1], paste, catalog), ""
+    elif opinion := second_opinion(paste, catalog):
+        guesses, needs = opinion.guesses, f" (a finding needs {opinion.needed:.0%})"
+    else:
         yield "No line reports a failure, or the paste shows health or another cause."
         return
-    needs = f" (a finding needs {least_probability(unknown, paste):.0%})" if unknown else ""
     yield f"The learned model's closest families{needs}:"
-    for guess in resemblances(deciding, paste, catalog)[:3]:
+    for guess in guesses[:3]:
         yield f"  {guess.probability:4.0%} {guess.family}, line {numbers[guess.line]}"

@@ -10,6 +10,7 @@ from app.classifiers.text.tables import read_data
 LIBRARIES = read_data("parse/libraries")["library"]
 TABLES = {
     "markers": [(source, examples) for rows in read_data("parse/markers").values() for source, *examples in rows],
+    "signs": [(source, examples) for rows in read_data("rules/signs").values() for source, *examples in rows],
     "clues": [(source, examples) for rows in read_data("parse/clues").values() for _, _, source, *examples in rows],
     "banners": [(entry.banner, [entry.example] if entry.example else []) for entry in (*APPLICATIONS, *BINDINGS)],
     "libraries": [(row["pattern"], row["examples"]) for row in LIBRARIES],

@@ -29,7 +29,7 @@ def test_a_wording_that_no_rule_knows_gets_a_guess_of_low_confidence():
 
 def test_a_guess_does_not_change_the_fingerprint(monkeypatch):
     guessed = diagnose(UNKNOWN_WORDING)
-    monkeypatch.setattr(second_opinion, "least_probability", lambda unknown, paste: 2)
+    monkeypatch.setattr(second_opinion, "_TO_NAME_OURS", 2)
     unrecognized = diagnose(UNKNOWN_WORDING)
     assert (unrecognized.outcome, unrecognized.closest[0]) == ("unrecognized", "no-platform")
     assert guessed.fingerprint == unrecognized.fingerprint
@@ -42,6 +42,12 @@ def test_a_failure_with_no_tie_to_opencl_gets_a_line_and_a_next_step_but_no_find
     assert (diagnosis.outcome, diagnosis.tentative, diagnosis.fingerprint) == ("unrecognized", True, None)
     assert (diagnosis.evidence[0].line, len(diagnosis.closest)) == (2, 3)
     assert diagnosis.next_steps
+
+
+def test_a_line_with_no_word_of_failure_is_noticed_by_its_resemblance():
+    diagnosis = diagnose("scanning\nzero usable platforms on this host\nbye")
+    assert diagnosis.tentative and diagnosis.evidence[0].line == 2 and diagnosis.fingerprint is None
+    assert diagnose("scanning\nzero files changed on this host\nbye").outcome == "no-failure"
 
 
 def test_a_workers_own_build_gets_no_guess():
