@@ -1,4 +1,4 @@
-"""Clang's own fix-its. Drivers do not print them in a form for tools, so they are read from the messages."""
+"""Small slips in C, most of them clang's own fix-its. Drivers give only the messages, so those are read."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from worker.fixers.engine.case import Case
 from worker.fixers.engine.proposal import Proposal
 from worker.syntax.edits import after, before, remove, replace
-from worker.syntax.words import Word
+from worker.syntax.words import Span, Word
 
 Fixit = Callable[[Case, Word, re.Match[str]], Proposal | None]
 
@@ -89,6 +89,38 @@ def _address(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
     return Proposal("type-mismatch", f"Pass `{match[1]}{word.text}`", [before(word, match[1])], caveat)
 
 
+def _declaration_after_label(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    declares = any(each.first is word for each in case.tree.declarations)
+    if word.prev.text != ":" or not declares:
+        return None
+    return Proposal("syntax-error", "Put a `;` between the label and the declaration", [after(word.prev, ";")])
+
+
+def _prototype(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    """Declare a function that is defined further down before the one that calls it."""
+    caller = case.tree.function_around(word)
+    later = [each for each in case.tree.functions(match[1]) if each.body and each.name.file is word.file]
+    if not caller or len(later) != 1 or not later[0].body or later[0].name.start < word.start:
+        return None
+    head = Span(later[0].first, later[0].body.prev).text
+    edit = before(caller.first, f"{head};{word.file.newline * 2}")
+    return Proposal("undeclared-identifier", f"Declare `{match[1]}` before it is called", [edit])
+
+
+def _constant_size(case: Case, word: Word, match: re.Match[str]) -> Proposal | None:
+    """An array's size that is a plain number in a variable. The rebuild fails if anything changes the variable."""
+    words = (each for each in case.first.on_line if each.parent.text == "[") if word is case.first.word else ()
+    sizes = [
+        size
+        for each in words
+        if (size := case.tree.declaration(each)) and size.equals and not case.tree.specifier(size, {"const"})
+    ]
+    if not sizes:
+        return None
+    edits = [before(first, "const ") for first in dict.fromkeys(size.first for size in sizes)]
+    return Proposal("unsupported-c-feature", f"Make `{sizes[0].name.text}` `const`", edits)
+
+
 _FIXITS: tuple[tuple[re.Pattern[str], Fixit], ...] = (
     (re.compile(r"^expected ';' (?:after|at end of)"), _semicolon),
     (re.compile(r"^extraneous '([)\]])' (?:before|after)"), _extraneous),
@@ -97,4 +129,7 @@ _FIXITS: tuple[tuple[re.Pattern[str], Fixit], ...] = (
     (re.compile(r"did you mean to use '(->|\.)'"), _member_sign),
     (re.compile(r"must use '(struct|union|enum)' tag to refer to type '(\w+)'"), _tag),
     (re.compile(r"; (?:take the address|dereference) with ([&*])"), _address),
+    (re.compile(r"^expected expression|label followed by a declaration"), _declaration_after_label),
+    (re.compile(r"(?:declaration of function|undeclared (?:function|identifier)) '(\w+)'"), _prototype),
+    (re.compile(r"variable length arrays are not supported"), _constant_size),
 )

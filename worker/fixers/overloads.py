@@ -23,6 +23,7 @@ _ANY_NUMBER = re.compile(r"min|max|clamp|bitselect|select")
 _OWN_WIDTH = re.compile(r"rotate|(?:add|sub|mad)_sat|(?:mul|mad)_hi|bitselect")
 _INTEGER_ONLY = re.compile(r"r?hadd|abs_diff|(?:mul|mad)24|abs|clz|ctz|popcount")
 _INTEGER_SECOND = re.compile(r"pown|rootn|ldexp")
+_WORK_ITEM = re.compile(r"get_(?:(?:global|local)_(?:id|size)|group_id|num_groups)")
 _IMAGE = re.compile(r"(read|write)_image(f|i|ui|h)")
 _NOT_ARITHMETIC = re.compile(
     r"v(?:load|store)|atom|async|convert_|as_|shuffle|upsample|(?:sub|work)_group|get_|printf|prefetch|nan$|any$|all$"
@@ -47,7 +48,10 @@ class _Argument:
         )
 
     def fits(self, base: str) -> bool:
-        """Whether this is a literal whose value that type holds."""
+        """Whether that type holds this literal, or this work-item's index, which programs keep in 32 bits."""
+        names = [word.text for word in self.span if word.kind == "name"]
+        if len(names) == 1 and _WORK_ITEM.fullmatch(names[0]) and not self.type.is_float:
+            return BITS[base] >= 32 and all(word.text not in ("*", "<<") for word in self.span)
         if not self.literal or self.type.is_float or (value := integer(self.literal.text)) is None:
             return False
         value, bits = -value if self.span.first.text == "-" else value, BITS[base]
@@ -175,7 +179,7 @@ class _Mender:
 
     def _holding_all(self, arguments: list[_Argument], variables: list[_Argument]) -> str:
         vectors = {each.type.base for each in arguments if each.type.width}
-        for base in [each.type.base for each in variables] + ["int", "long"]:
+        for base in [*sorted((each.type.base for each in variables), key=BITS.__getitem__), "int", "long"]:
             is_possible = base != "bool" and (not vectors or base in vectors)
             if is_possible and all(each.fits(base) or _holds(base, each.type) for each in arguments):
                 return base

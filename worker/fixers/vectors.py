@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from worker.fixers.engine.case import Case
 from worker.fixers.engine.proposal import Proposal
-from worker.fixers.engine.types import Type, read_type
+from worker.fixers.engine.types import Type, read_type, types_of
 from worker.syntax.edits import Edit, after, before, replace, wrap
 from worker.syntax.language import is_double
 from worker.syntax.words import Span, Word
@@ -20,6 +20,8 @@ _STORED = re.compile(rf"(?:initializing|assigning to) {_TYPE} (?:with an express
 _MIXED = re.compile(
     rf"(?:implicit conversions between vector types|vector values of different size) \({_TYPE} and {_TYPE}"
 )
+_CONSTRUCTED = re.compile(r"unexpected type name '([a-z]+\d+)': expected expression")
+_IMAGE_CALL = re.compile(r"call to '(?:_cl_)?(?:read|write)_image")
 _ROUNDING = "The conversion to integers rounds toward zero."
 
 
@@ -36,13 +38,38 @@ def mixed_vector_types(case: Case) -> Iterator[Proposal]:
             yield Proposal(_FAMILY, title, list(dict.fromkeys(edits)), caveat)
 
 
+def vector_literal(case: Case) -> Iterator[Proposal]:
+    """Write `(float2)(x, y)` for a shading language's `float2(x, y)`, and for image coordinates given as `(x, y)`."""
+    tree = case.tree
+    names = [
+        each
+        for word, match in case.matching(_CONSTRUCTED)
+        for each in tree.reach(word)
+        if each.text == match[1] and each.next.text == "("
+    ]
+    if names:
+        edits = [replace(word, f"({word.text})") for word in dict.fromkeys(names)]
+        yield Proposal(_FAMILY, f"Write `({names[0].text})(...)` for `{names[0].text}(...)`", edits)
+    pairs = [
+        item
+        for word, _ in case.matching(_IMAGE_CALL)
+        for item in word.next.items()[1:3]
+        if item.first.text == "(" and item.first.partner is item.last and len(item.first.items()) == 2
+    ]
+    if pairs:
+        types = types_of(case, [part for pair in pairs for part in pair.first.items()])
+        floats = [any(each.is_float for part in pair.first.items() for each in types.get(part, ())) for pair in pairs]
+        edits = [before(pair.first, "(float2)" if real else "(int2)") for pair, real in zip(pairs, floats, strict=True)]
+        yield Proposal(_FAMILY, "Give the image coordinates their vector type", edits)
+
+
 def _types(match: re.Match[str]) -> tuple[Type, Type]:
     return read_type(match[3] or match[2] or match[1]), read_type(match[6] or match[5] or match[4])
 
 
 def _scalar(sign: Word, left: Type, right: Type) -> list[Edit]:
     vector, operand = (left, _right_of(sign)) if left.width else (right, _left_of(sign))
-    if not operand or not vector.is_float:
+    if not operand or (not vector.is_float and (left.is_float or right.is_float)):
         return []
     literals = [word for word in operand if is_double(word.text)]
     if literals and vector.base == "float":
@@ -68,8 +95,10 @@ def _cast(bracket: Word, to: Type, given: Type) -> list[Edit]:
 
 def _stored(word: Word, to: Type, given: Type) -> list[Edit]:
     sign = word if word.text == "=" else word.next
-    value = _right_of(sign) if sign.text == "=" and to.width and to.width == given.width else None
-    return wrap(value, f"convert_{to.name}(", ")") if value else []
+    value = _right_of(sign) if sign.text == "=" and to.width else None
+    if value and (to.base, to.width, given.width) == (given.base, "3", "4"):
+        return [after(value.last, ".xyz")] if value == _operand_from(value.first) else wrap(value, "(", ").xyz")
+    return wrap(value, f"convert_{to.name}(", ")") if value and to.width == given.width else []
 
 
 def _mixed(sign: Word, left: Type, right: Type) -> list[Edit]:
