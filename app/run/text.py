@@ -2,12 +2,12 @@
 
 import contextlib
 import platform
-import re
 import signal
 from collections.abc import Iterator, Sequence
 
 from app import __version__
 from app.classifiers import STATUSES, redact
+from app.run.blame import mention_of
 from app.run.model import Build, Device, Failure, Recording
 from app.run.quote import quoted
 from app.run.reasons import reason
@@ -146,10 +146,7 @@ def _ending(recording: Recording) -> Iterator[str]:
 
 def _output(recording: Recording, probes: Sequence[Failure]) -> list[str]:
     """What the program printed about its probes is left out."""
-    logged = {line.strip() for probe in probes if probe.build for line in probe.build.log.splitlines()} - {""}
-    signs = [rf"{probe.status}\b|{probe.call}\b" for probe in probes]
-    signs += [STATUSES[probe.status].name.removeprefix("CL_") for probe in probes if probe.status in STATUSES]
-    about_a_probe = re.compile("|".join([*dict.fromkeys(signs), *map(re.escape, logged)]) or "(?!)")
+    about_a_probe = mention_of(probes)
     kept = [line for line in recording.ending.output.splitlines() if not about_a_probe.search(line)]
     first, last = (1000, 1000) if recording.unwatched else (_FIRST_LINES, _LAST_LINES)
     return ["It printed:", *_excerpt("\n".join(kept), first, last)] if kept else []
