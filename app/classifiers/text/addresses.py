@@ -10,9 +10,9 @@ _V6_TAIL = r":(?<=[23][0-9a-fA-F]{3}:)(?<![\w.]{5}:)[0-9a-fA-F]{0,4}:[0-9a-fA-F:
 _NETWORK = (
     r"(?://|@|\b(?:ip|ipv4|inet|addr(?:ess)?|host|server|pool|proxy|peer|client|remote|gateway|dns|nameserver"
     r"|ping|ssh|telnet|endpoint|resolved?|connect\w*|listening|login|reply|request|bytes)\b[^\d\n]{0,16}"
-    r"|_(?:ip|addr|host|client|connection)\W{1,3})\Z"
+    r"|_(?:ip|addr|host|client|connection)\W{1,3}|:\d\d \d{4} from )\Z"
 )
-_VERSION = r"(?:version|\bver\b|\bv\b|driver|release|build|runtime|opencl|firmware|bios|\bsdk|==)[^\n]{0,24}\Z"
+_VERSION = r"(?:version|\bv(?:er)?\b|driver|release|build|runtime|compiler|opencl|firmware|bios|\bsdk|==)[^\n]{0,24}\Z"
 
 
 def find_addresses(text: str) -> Iterator[tuple[int, int]]:
@@ -42,6 +42,8 @@ def _is_public(parts: list[str]) -> bool:
 def _is_address(parts: list[str], before: str, after: str) -> bool:
     if re.match(r":\d{2,5}\b| port ", after):
         return True
+    if parts[3] == "0":  # As an address, it would be a network's and not a machine's.
+        return False
     network, version = re.search(_NETWORK, before[-32:].lower()), re.search(_VERSION, before[-32:].lower())
     if network and not (version and version.start() > network.start()):
         return True

@@ -20,6 +20,8 @@ _TOKENS = {
     **dict.fromkeys(["glpat-", "glptt-", "glrt-", "gldt-", "glcbt-"], r"[\w.-]{19,}\w"),
     "xox": r"[abeprs]-[\w-]{10,}",
     "hooks.slack.com/services/": r"[\w/]{20,}",
+    "discord.com/api/webhooks/": r"\d{6,}/[\w-]{20,}",
+    "anaconda.org/t/": r"[\w-]{20,}",
     "AKIA": r"[A-Z0-9]{16}(?![A-Za-z0-9])",
     "ASIA": r"[A-Z0-9]{16}(?![A-Za-z0-9])",
     "AIza": r"[\w-]{30,}",

@@ -36,8 +36,8 @@ _WINDOWS_FOLDER = (
     rf"|{_LETTER}{{1,64}}+(?: (?:(?:de|la|van|von|der|da|del) ){{0,2}}[A-ZÀ-ÞА-Я]{_LETTER}{{0,32}}(?<![.!])){{1,3}}"
     rf"(?=[\"'`;,)\]’”\r\n]|[.!]?\s|[.!]?\Z)|{_FOLDER})"
 )
-# Sites with many users put a level of groups between /home and the names.
-_GROUP = r"(?>(?:(?:users|staff|students?|faculty|people|guests|local|nfs)\d{0,2}\\?/)?)"
+# Sites with many users put a level of groups or of initials between /home and the names.
+_GROUP = r"(?>(?:(?:users|staff|students?|faculty|people|guests|local|nfs)\d{0,2}\\?/|([a-z])/(?=\1|user\b))?)"
 _PARENTS = rf"(?>(?:\\+{_LETTER}{{1,64}}(?=\\)){{0,8}})"
 _ACCOUNT = r"[^\W\d][\w.-]{0,63}(?<![.-])"
 _HOST = r"[A-Za-z0-9][\w.-]{0,63}(?<![.-])"
@@ -46,7 +46,11 @@ _END = r"(?=[\s\"'\\,;\x1b]|\Z)"
 _TIME = r":\d\d:\d\d"
 # A literal that announces a name, and a pattern with the groups `user`, `host` or both.
 _PLACES = (
-    ("/home", rf"/home\d?\\?/{_GROUP}(?P<user>{_FOLDER})"),
+    ("/home", rf"/home[s\d]?\\?/{_GROUP}(?P<user>{_FOLDER})"),
+    ("/user", rf"/user(?:(?<![^\s\"'=:(]/user)s/|/(?=[a-z]/)){_GROUP}(?<!/user/)(?P<user>{_FOLDER})(?=/)"),
+    ("/per-user/", rf"/per-user/(?P<user>{_FOLDER})"),
+    ("/mail/", rf"/var/(?:spool/)?mail/(?P<user>{_FOLDER})"),
+    ("/tmp/", rf"/tmp/(?:runtime-|hsperfdata_|torchinductor_)(?P<user>{_ACCOUNT})"),
     ("\\home\\", rf"\\home\\+(?P<user>{_FOLDER})"),
     ("/media/", rf"/media/(?:(?<=/run/media/)|(?<![\w.]/media/))(?P<user>{_FOLDER})(?=/)"),
     ("Users", rf"Users(?:(?<=\\Users)|(?<=:/Users)|(?<=/[a-z]/Users))[\\/]{{1,8}}+(?P<user>{_WINDOWS_FOLDER})"),
@@ -56,7 +60,7 @@ _PLACES = (
     ("and Settings", rf"and Settings[\\/]{{1,8}}+(?P<user>{_WINDOWS_FOLDER})"),
     ("USERPROFILE=", rf"USERPROFILE=[A-Z]:(?!\\+Users){_PARENTS}\\+(?P<user>{_WINDOWS_FOLDER})"),
     ("HOME=/", rf"HOME=(?<!\wHOME=)(?!/home|/Users)(?>(?:/{_LETTER}{{1,64}}(?=/\w)){{1,8}})/(?P<user>{_FOLDER})"),
-    ("USER", rf"USER(?:(?<![A-Za-z_]USER)|(?<=SUDO_USER)){_ASSIGNED}(?P<user>{_ACCOUNT}){_END}"),
+    ("USER", rf"USER(?:(?<![A-Za-z_]USER)|(?<=SUDO_USER)|(?<=JOB_USER)){_ASSIGNED}(?P<user>{_ACCOUNT}){_END}"),
     ("USERNAME", rf"USERNAME{_ASSIGNED}(?P<user>{_ACCOUNT}(?: [A-ZÀ-Þ]\w{{0,32}}(?![\w=])){{0,3}}){_END}"),
     ("LOGNAME", rf"LOGNAME{_ASSIGNED}(?P<user>{_ACCOUNT}){_END}"),
     ("user.name", rf"user\.name ?[=:] ?(?P<user>{_ACCOUNT})"),
@@ -65,21 +69,31 @@ _PLACES = (
     ("member of ", rf"(?<![\w.-])(?P<user>{_ACCOUNT}) is (?:not )?member of \\?\"?[\w-]{{1,32}}\\?\"? group"),
     ("-uid", r"-uid(?<=\d-uid)(?P<user>[^\W\d][\w.-]{0,63}?)(?=-py\d|\.?(?:[^\w.-]|\Z))"),
     ("pytest-of-", rf"pytest-of-(?P<user>{_ACCOUNT})"),
+    ("[sudo] ", rf"\[sudo\] [^:\n]{{1,30}} (?P<user>{_ACCOUNT}) ?:"),
+    ("usermod ", rf"usermod (?:-a )?-a?G [\w,]{{1,80}} (?:-a )?(?P<user>{_ACCOUNT})(?<!username)(?<!USER){_END}"),
+    (":x:", rf":x:(?:(?<=video:x:)|(?<=render:x:))\d{{1,10}}:(?P<user>{_ACCOUNT})"),
+    ("under account ", rf"under account (?P<user>{_ACCOUNT})"),
+    # A line of `ls -l`. The group is a name only where it repeats the owner.
+    ("rw", rf"rw[-xs][-rwxsStT]{{6}}[.+@]? {{1,4}}\d{{1,5}} (?P<user>{_ACCOUNT}) +(?:(?P<user_again>(?P=user)) )?"),
     ("HOSTNAME", rf"HOSTNAME{_ASSIGNED}(?P<host>{_HOST}){_END}"),
     ("COMPUTERNAME", rf"COMPUTERNAME{_ASSIGNED}(?P<host>{_HOST}){_END}"),
     ("USERDOMAIN", rf"USERDOMAIN\w{{0,20}}{_ASSIGNED}(?P<host>{_HOST}){_END}"),
     ("ostname:", rf"ostname:[ \t]{{1,40}}(?P<host>{_HOST})(?=[ \t]*(?:[\r\n]|\Z))"),
     (" Name:", rf" Name:(?:(?<=Host Name:)|(?<=Computer Name:))[ \t]{{1,40}}(?P<host>{_HOST})"),
-    ("Linux ", rf"Linux (?P<host>{_HOST}) \d+\.\d+\.\d\S{{0,60}} #\d"),
+    ("Host name: ", rf"Host name: (?P<host>{_HOST})"),
+    ("Host: ", rf"Host: (?P<host>{_HOST})\s{{1,20}}Kernel: "),
+    ("] *** ", rf"\[(?P<host>{_HOST}):\d{{1,8}}\] \*\*\* "),
+    ("Linux ", rf"Linux (?!version )(?P<host>{_HOST}) \d+\.\d+\.\d\S{{0,60}} #\d"),
     ("Darwin ", rf"Darwin (?P<host>{_HOST}) \d+\.\d+\.\d+ Darwin"),
     (" kernel: ", rf"{_TIME}(?:[.\d]{{0,7}}[+-][\d:]{{4,5}})? (?P<host>{_HOST}) kernel: "),
     ("]: ", rf" (?<=[A-Z][a-z]{{2}} [ \d]\d )\d\d{_TIME} (?P<host>{_HOST}) [\w.-]{{1,64}}\[\d+\]: "),
     (
-        "$ ",
-        rf"(?m)^[> ]{{0,8}}(?:\([\w.-]{{1,40}}\) )?(?P<host>{_HOST}):[^\s:$][^:$\n]{{0,80}} (?P<user>{_ACCOUNT})\$ ",
+        "$",
+        rf"(?m)^[> ]{{0,8}}(?:\([\w.-]{{1,40}}\) )?(?P<host>{_HOST}):[^\s:$][^:$\n]{{0,80}} "
+        rf"(?P<user>{_ACCOUNT})\$(?!\S)",
     ),
 )
-_INSIDE_A_LINE = ("member of ", "$ ")
+_INSIDE_A_LINE = ("member of ", "$")
 
 _MAIL_DOMAIN = r"(?P<domain>(?:[A-Za-z0-9-]{1,63}+\.){1,6}(?P<top>[A-Za-z]{2,24}+))(?![\w@-]|\.\w)"
 _PROMPT_END = (

@@ -35,7 +35,8 @@ _QUOTE = r"\\{0,3}[\"']"
 _VALUE = (
     rf"(?:{_QUOTE})?{COLOUR}(?P<gap>[ \t]{{0,40}}(?::=|=>|[=:])[ \t]{{0,40}}|[ \t]{{1,40}}){COLOUR}"
     r"(?:\\{0,3}(?P<quote>[\"'])(?P<quoted>(?>(?:(?!\\{0,3}(?P=quote))[^\r\n]){1,500}))(?=\\{0,3}(?P=quote))"
-    r"|[\"']?(?P<bare>[^\s\"'`\\\x1b&,]{1,500}+))"
+    # After `&` or `,` the value goes on, unless another field begins there.
+    r"|[\"']?(?P<bare>[^\s\"'`\\\x1b&,]{1,500}+(?:[&,][\w!@#$%^*.+-]{1,40}+(?![^\s\"']))?))"
 )
 # An element's text, or its `v` or `value` attribute. HTML may have escaped the brackets.
 _IN_TAG = r"(?:(?:>|&gt;)[ \t]*([^<>\r\n]{1,500}?)[ \t]*(?:<|&lt;)\\?/|\"? v(?:alue)?=\\?[\"']([^\"'\\\r\n]{1,500}))"
@@ -43,7 +44,9 @@ _TAG_START = r"(?:<|&lt;|(?:key|name)=\")[\w:.-]{0,40}\Z"
 _PLACEHOLDER = r"\[redacted\]|[*]+\W*\Z|<[\w -]*(?:>|\Z)|\$[{(]|\$[A-Z_][A-Z\d_]*\W*\Z|\{[\w{]*\}|[\[{(=:]+\Z|\(\w+\)"
 
 _WORD = r"[\"']?([^\s\"'\\,\x1b\[-][^\s\"'\\,\x1b]{0,200})"
-_LOGIN = r"(?![\d$]+:|\w:[\\/]|\w+://)[\"']?([\w.@+-]{1,200}:[^\s\"'\\\x1b]{1,200})"
+# A container's `-u 1000:1000` or `-u root:video`, a drive and a URL have the same form.
+_NO_LOGIN = r"[\d$]+:|[\w-]{1,40}:(?:video|render|root)(?!\S)|\w:[\\/]|\w+://"
+_LOGIN = rf"(?!{_NO_LOGIN})[\"']?([\w.@+-]{{1,200}}:[^\s\"'\\\x1b]{{1,200}})"
 # Patterns whose first group is hidden wherever they match, by the literal that announces them.
 _FLAGS = {
     "psw": rf"-(?<![^\s\"']-)-?[a-z]?psw\d?[ =]{_WORD}",
@@ -51,6 +54,9 @@ _FLAGS = {
     "-pass ": rf"-(?<![^\s\"']-)[a-z]?pass {_WORD}",
     "user": rf"--(?:proxy-)?user(?:pass)?[ =]{_LOGIN}",
     " -u": rf" -u ?{_LOGIN}",
+    "curl -": rf"curl -[a-z]{{1,6}}u {_LOGIN}",
+    "sshpass -p": rf"sshpass -p ?{_WORD}",
+    "proxy": r"proxy[\"']?[ =][\"']?([\w.-]{1,64}:(?!//)[^\s\"'/@]{1,200})@",
     "candidates": r"candidates(?:\.#[\d*]{1,3})?\.{1,12}: (?!\[(?:redacted|copying|generating)\])([^\r\n]{1,600}?)"
     r"(?=[ \t]*(?:[\r\n]|\\n|\Z))",
     "hash.target": r"hash\.target\.{1,12}: (?!\[redacted\])([^\r\n]{1,600}?)(?=[ \t]*(?:[\r\n]|\\n|\Z))",
@@ -64,6 +70,8 @@ _POOL_LOGIN = (
 _POOLS = {"stratum": "stratum", "pool": r'pool(?:[\w.-]{0,60}:\d{3,5}|(?:s|_list)\\?")'}
 _USER_FLAG = rf" (?:-u|--user(?:name)?)[ =]{_WORD}"
 _PASSWORD_FLAG = rf" (?:-p|--pass)[ =](?!\d+:\d){_WORD}"
+_OTHER_FLAGS = r"(?:python[\d.]*|journalctl|sudo) -u| -p[ =]\d{1,2}(?!\S)"
+"""With these, `-u` and `-p` mean something else, such as an OpenCL platform's number."""
 _HOST_AND_PORT = r"[a-z\d\]]:\d{2,5}(?![\d:])|--port[ =]\d"
 
 WORDS = [*_KEYS, *_FLAGS, *_POOLS, " -o ", " -p"]
@@ -118,6 +126,8 @@ def _is_private(word: str, name: str, gap: str, value: str, quoted: bool, after:
         return False
     if word == "pwd" and re.match(r"[/~]|\w:", value):
         return False
+    if re.search(r"-(?:debug|run|load|before|after)-pass\Z", name):  # Options of LLVM's optimiser.
+        return False
     if name.lower() == "pass" and not quoted:
         return gap == "=" and not value.isdigit()
     setting = gap == "=" or (name.isupper() and "_" in name)
@@ -161,7 +171,7 @@ def _flag_logins(text: str) -> Iterator[Secret]:
         if not user:
             continue
         gap = min(abs(start + user.end() - password.start()), abs(password.end() - start - user.start()))
-        if gap <= 1 or re.search(_HOST_AND_PORT, line):
+        if (gap <= 1 and not re.search(_OTHER_FLAGS, line)) or re.search(_HOST_AND_PORT, line):
             yield Secret(*password.span(1), certain=False)
             if user[1]:
                 yield Secret(start + user.start(1), start + user.end(1), certain=False)

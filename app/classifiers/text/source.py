@@ -9,8 +9,8 @@ _TYPE = (
 )
 _DECLARED = rf"(?:\b{_TYPE}[ *&]{{1,8}}|->)\w*\Z"
 _KEYWORD = rf"[\s>|\d:+-]*(?:(?:for|if|while|switch) ?\(|#\s*(?:define|if|elif)\b|(?:__)?kernel void |{_TYPE} [\w*])"
-# An indented statement, perhaps after a compiler's line number or a quotation mark.
-_STATEMENT = r"(?:[ \t>]*\d+ ?[|:]|>?[ \t]{2}|>?\t|\\t).*[;{}]\s*(?:/[/*].*|\\)?\Z"
+# An indented statement, perhaps after a compiler's line number or a quotation mark, or an assignment of an expression.
+_STATEMENT = r"(?:[ \t>]*\d+ ?[|:]|>?[ \t]{2}|>?\t|\\t|\w+=(?:\(|[a-z_]+[-+*/^|<>])).*[;{}]\s*(?:/[/*].*|\\)?\Z"
 _SETTINGS = r"\w;\w[\w ]*=[^;]*;\w[\w ]*=|\b(?:export|set) \w+="
 _CARET = r"(?:\r?\n|\\n)[ \t>|~]*\^[~^ ]*(?:[\r\n]|\\n|\Z)"
 _MACRO = r"(?:\A|[\s\"'\[(=,])[-/]D ?\w+\Z"
