@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select, text, tuple_
 
 from app.parts import Contents
+from app.store import tracker_threads
 from app.store.records import ReportRecord, columns, values
 from app.store.schema.core import report_contents, reports, submission_keys
+from app.store.schema.trackers import threads
 from app.store.types import Timestamp
 
 _SELECT = select(*columns(reports, ReportRecord))
@@ -76,6 +78,7 @@ def _contents_row(made_of: Contents, diagnosis: dict[str, Any]) -> dict[str, Any
 
 def delete(connection: Connection, report_id: str) -> None:
     """Delete a report and, by cascade, the rows that refer to it."""
+    tracker_threads.clear_names(connection, threads.c.report_id == report_id)
     connection.execute(reports.delete().where(reports.c.id == report_id))
 
 

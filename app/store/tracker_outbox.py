@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Text, cast, delete, exists, func, select, update
 
+from app.store import tracker_threads
 from app.store.database import upsert
 from app.store.records import columns
 from app.store.schema.trackers import events, holds, outbox, threads
@@ -86,6 +87,7 @@ def finish(connection: Connection, entry: Entry, *, keep: bool) -> None:
         settle(connection, entry, state="dry-run", due_at=None, error=None)
     else:
         connection.execute(delete(outbox).where(_unchanged(entry)))
+        tracker_threads.clear_names(connection, (threads.c.id == entry.thread_id) & threads.c.report_id.is_(None))
 
 
 def get(connection: Connection, thread_id: int) -> Entry | None:

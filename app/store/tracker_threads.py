@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, insert, select, update
+from sqlalchemy import ColumnElement, Connection, and_, exists, insert, select, update
 
 from app.store.records import columns
 from app.store.schema.core import reports
-from app.store.schema.trackers import threads
+from app.store.schema.trackers import outbox, threads
 
 _MAX_FOLLOWERS = 20
 
@@ -73,6 +73,15 @@ def ensure(connection: Connection, tracker: str, repository_id: int, repository:
 def change(connection: Connection, thread_id: int, **values: Any) -> None:
     """Set some columns. Receiving and working change different ones, so neither writes a whole row."""
     connection.execute(update(threads).where(threads.c.id == thread_id).values(values))
+
+
+def clear_names(connection: Connection, which: ColumnElement[bool]) -> None:
+    """Keep only numbers of threads that are left without a report. The next event brings the names again.
+
+    A thread in the outbox needs them until its work is done.
+    """
+    idle = ~exists().where(outbox.c.thread_id == threads.c.id)
+    connection.execute(update(threads).where(which, idle).values(repository="", url=None, last_word=None))
 
 
 def make_private(connection: Connection, tracker: str, repository_id: int) -> list[int]:

@@ -1,8 +1,10 @@
 """Whatever goes wrong between the event and the comment, there is one comment and no lost event."""
 
 import math
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -121,6 +123,20 @@ def test_a_deleted_issue_leaves_the_site_and_other_comments(site, repo):
     site.send(first.delete())
     site.send(first.event("opened"))
     assert site.report(first) is None and first.url not in second.answer
+
+
+def test_a_deleted_report_leaves_no_name_of_its_repository(own_github, tmp_path, sqlite_url):
+    repo = own_github.repository()
+    on_github, on_site = repo.open(post("ONE")), repo.open(post("TWO"))
+    with serve(tmp_path, **own_github.settings | QUICK | {"REPRODUCE": "off", "DATABASE_URL": sqlite_url}) as server:
+        site = Site(server.http, server.token())
+        site.send(on_github.opened, on_site.opened)
+        site.send(on_github.delete())
+        site.http.delete(f"/api/v1/reports/{site.report(on_site)['id']}", headers=site.auth).raise_for_status()
+        with closing(sqlite3.connect(sqlite_url.removeprefix("sqlite:///"))) as database:
+            assert not [row for row in database.iterdump() if repo.name in row]
+        site.send(on_site.say("It still fails."))
+        assert site.report(on_site)["project"] == repo.name and len(on_site.answers) == 1
 
 
 def test_a_locked_issue_is_filed_and_answered_once_unlocked(site, github, repo):

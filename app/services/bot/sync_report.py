@@ -41,6 +41,7 @@ def file_report(
     state, ending = thread.closed_as or "open", last_word(tracker, thread) if record.report_id else None
     with ctx.database.write() as connection:
         known = {"url": thread.url, "state": state, "last_word": ending, "report_id": record.report_id}
+        known["repository"] = record.repository  # Deleting an earlier report may have cleared it.
         tracker_threads.change(connection, record.id, digest=None if paste.unread else digest, **known)
         if record.report_id and (stale or (state, ending) != (record.state, record.last_word)):
             webhooks.wake(
