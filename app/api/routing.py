@@ -70,6 +70,8 @@ async def _read_paste(request: Request) -> Any:
         return fields
     # An unknown parameter is passed on for the model to refuse, so that `?privat=true` publishes nothing.
     for name, value in request.query_params.multi_items():
+        if privacy.in_parameter(value):
+            raise Problem(422, f"`private` is part of the value of `{name[:40]}`. Join a query's fields with `&`.")
         if fields.get(name) is None:
             fields[name] = value
         elif str(fields[name]).lower() != value.lower():

@@ -4,11 +4,21 @@ import difflib
 import re
 from collections.abc import Mapping
 
-_NAME = r"(?:is[_-]?)?(?:priv(?:at[eé]?|acy)?|confidential)"
-_JSON_START = re.compile(r"\s*[\[{]")
-_JSON_FIELD = re.compile(rf"""(?i)[{{,]\s{{0,80}}["']?{_NAME}["']?\s{{0,9}}:\s{{0,9}}["']?(?:true|1|yes|on)\b""")
-_FORM_FIELD = re.compile(rf"(?i)&{_NAME}(?:=\w{{0,9}})?\s{{0,2}}&".encode())
-_HIDDEN = ("private", "internal", "confidential", "secret")
+_NAME = r"(?:is[_-]?)?(?:priv(?:at[eéo]?|ado|acy|[eé])?|p[rivate]{5,6}|confidential)"
+_OTHER_NAME = r"secret|hidden|unlisted|restricted"
+"""These ask for privacy only when they are true, and not inside a log that is JSON."""
+_HIDDEN = r"private|internal|confidential|secret"
+_IS = r"""["']?\s{0,9}[:=]\s{0,9}["']?"""
+_YES, _NO = r"(?:true|1|yes|on)\b", r"(?:false|0|no|off)\b"
+_REQUEST = rf"""["']?(?:{_NAME}{_IS}{_YES}|(?:is[_-]?)?public{_IS}{_NO}|visibility{_IS}(?:private|confidential))"""
+
+_JSON_START = re.compile(r"\s*'?[\[{]")  # The Windows command prompt passes single quotes on.
+_JSON_FIELD = re.compile(rf"(?i)[{{,]\s{{0,80}}+(?=.?[ipcv]){_REQUEST}")
+_FORM_FIELD = re.compile(
+    r"(?i)&(?=[^&]{4,40}+&)"  # Passes quickly over most of a log's `&`.
+    rf"""(?:{_NAME}(?:=\w{{0,9}})?|\{{?\s?{_REQUEST}|(?:{_OTHER_NAME})={_YES})["']?\s?\}}?\s{{0,2}}&"""
+)
+_AFTER_WRONG_SEPARATOR = re.compile(rf"(?i)[?;,]{_REQUEST}")
 
 
 def in_json(text: str) -> bool:
@@ -18,7 +28,12 @@ def in_json(text: str) -> bool:
 
 def joined_to_log(body: bytes) -> bool:
     """Whether a log has a form's `private` field before or after it, as `curl -d` joins them with `&`."""
-    return bool(_FORM_FIELD.search(b"&" + body + b"&"))
+    return bool(_FORM_FIELD.search(f"&{body.decode('latin-1')}&"))
+
+
+def in_parameter(value: str) -> bool:
+    """Whether a query's value ends in a request that lacks its `&`, as in `?project=a?private=true`."""
+    return bool(_AFTER_WRONG_SEPARATOR.search(value))
 
 
 def other_field(entry: Mapping[str, object]) -> str | None:
@@ -26,7 +41,8 @@ def other_field(entry: Mapping[str, object]) -> str | None:
     for name, value in entry.items():
         word = name.strip().lower()
         alike = re.fullmatch(_NAME, word) or difflib.get_close_matches(word[:20], ["private"], cutoff=0.8)
-        hidden = (word == "public" and value is False) or (word == "visibility" and str(value).lower() in _HIDDEN)
+        field = f"{word}={value if isinstance(value, str | int) else ''}"[:80].lower()
+        hidden = re.fullmatch(rf"{_REQUEST}|(?:{_OTHER_NAME})={_YES}|(?:visibility|access)=(?:{_HIDDEN})", field)
         if name != "private" and ((alike and value) or hidden):
             return name
     return None
