@@ -47,7 +47,8 @@ async def read_report(request: Request) -> Any:
     limit = MAX_TEXT_BYTES if kind.startswith("text/") else MAX_REPORT_BYTES
     body = await read_body(request, limit, advice=SIZE_ADVICE)
     if kind == "multipart/form-data" or (kind == _FORM_TYPE and _OUR_FORM.match(body)):
-        fields, request.state.files = await run_in_threadpool(_form_fields, await parse_form(body, request.headers))
+        form = await parse_form(body, request.headers, as_files=("text", "kernel"))
+        fields, request.state.files = await run_in_threadpool(_form_fields, form)
         return fields
     if len(body) <= _QUICK_BYTES and not body.startswith(b"\x1f\x8b"):
         return _fields(body, kind, content_type)

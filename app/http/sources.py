@@ -35,7 +35,7 @@ def decoded(uploads: Mapping[str, Sequence[Upload]]) -> dict[str, list[TextUploa
         try:
             file = decode_file(upload.data, what="paste" if field == "text" else "kernel")
         except InputError as error:
-            raise InputError(error.kind, f"{upload.name[:100]}: {error}") from None
+            raise InputError(error.kind, f"{upload.name[:100]}: {error}".removeprefix(": ")) from None
         if (size := size + len(file.text)) > MAX_REPORT_BYTES:
             raise TooLarge(f"The files are too large together. {SIZE_ADVICE}")
         name = file_name(upload.name).removesuffix(".gz")

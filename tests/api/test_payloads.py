@@ -97,8 +97,12 @@ def test_json_without_its_content_type_is_still_private(http):
         json.dumps({"id": 7, "text": LOG, "private": True}).encode(),
         json.dumps([{"text": LOG, "Private": True}], indent=2).encode("utf-16"),
         str({"text": LOG, "private": True}).encode(),
+        *(LOG.encode() + field for field in (b'&private="true"', b"&private: true", b'&{"private": true}')),
+        *(field + LOG.encode() for field in (b"pirvate=1&", b"public=false&", b"visibility=private&", b"secret=on&")),
+        b"'{text:clBuildProgram failed -11,private:true}'",
+        json.dumps({"log": LOG, "public": False}).encode(),
     ],
-    ids=range(9),
+    ids=range(18),
 )
 def test_a_request_for_privacy_inside_a_bare_log_is_refused(http, body, kind):
     assert "?private=true" in problem(post(http, body, kind, "/reports"), 422)
@@ -123,6 +127,20 @@ def test_a_bare_log_takes_its_other_fields_from_the_query(http):
     assert "`privat` is not a known field" in problem(post(http, LOG, "text/plain", "/reports?privat=true"), 422)
     clash = http.post(f"{API}/reports?private=true", json={"text": LOG, "private": False})
     assert "Give it once" in problem(clash, 422)
+    assert "with `&`" in problem(post(http, LOG, "text/plain", "/reports?project=a?private=true"), 422)
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16", "utf-8"])
+@pytest.mark.parametrize("multipart", [False, True])
+def test_a_file_that_is_sent_as_a_field_is_decoded_as_a_file(http, encoding, multipart):
+    remark = "Не удалось собрать программу для выбранного устройства"
+    given = {"text": f"{remark}\n{build_log('size')}", "kernel": f"// {remark}\nkernel void k() {{}}\n"}
+    fields = {name: text.encode(encoding) for name, text in given.items()}
+    if multipart:
+        response = http.post(f"{API}/reports", files={name: (None, data) for name, data in fields.items()})
+    else:
+        response = post(http, urlencode(fields), CURL, "/reports")
+    assert http.get(f"{API}/reports/{response.json()['id']}/parts").json().items() >= given.items()
 
 
 def test_files_of_a_form_become_the_parts(http):
