@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from app.classifiers.advice.findings import advise, next_steps, still_missing, tidy
-from app.classifiers.advice.machine import with_machine_cause
 from app.classifiers.advice.notes import notes_on
 from app.classifiers.fingerprint import fingerprint, identify, terms
 from app.classifiers.model import Diagnosis, Evidence, Missing
@@ -102,7 +101,12 @@ def _diagnose(
     catalog = catalog or load_catalog()
     lines, paste = parse(text, options, kernel, catalog, from_kernel_build=from_kernel_build)
     hits = rank(find_hits(paste, catalog), paste, catalog)
-    hits, machine_notes = with_machine_cause(hits, paste, catalog)
+    machine_notes: list[str] = []
+    if paste.system.report:  # Few pastes have one, so the command starts without this module.
+        from app.classifiers.advice.machine import with_machine_cause
+
+        hits, machine_notes = with_machine_cause(hits, paste.system.report, catalog)
+        paste.harmless |= paste.system.report.lines
     diagnosis = Diagnosis("no-failure", environment=paste.environment, platforms=paste.system.platforms)
     wanted = (
         _describe_hits(diagnosis, hits, paste, lines, catalog)

@@ -206,5 +206,9 @@ def test_only_the_devices_that_the_loader_gives_a_program_are_listed():
     assert [device.name for platform in platforms for device in platform.devices] == ["cpu-znver3"]
 
 
+def test_a_report_past_its_limits_counts_as_cut_off():
+    assert "cut off" in diagnose(report(DEBIAN, LOADER, *[ROCM] * 65)).notes[0]
+
+
 def test_what_was_not_examined_is_said():
     assert any(note.startswith("Not examined: device files") for note in diagnose(report(WINDOWS, "Loader: x")).notes)

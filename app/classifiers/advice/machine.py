@@ -9,7 +9,6 @@ from app.classifiers.advice.findings import tidy
 from app.classifiers.advice.templates import all_for_report
 from app.classifiers.model import Confidence, Fault
 from app.classifiers.parse.machine.model import MachineReport
-from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.catalog import Catalog
 from app.classifiers.rules.family import Family
 from app.classifiers.rules.hit import Hit
@@ -27,16 +26,12 @@ _CUT_OFF = (
 )
 
 
-def with_machine_cause(hits: list[Hit], paste: ParsedPaste, catalog: Catalog) -> tuple[list[Hit], list[str]]:
+def with_machine_cause(hits: list[Hit], report: MachineReport, catalog: Catalog) -> tuple[list[Hit], list[str]]:
     """The ranked hits with a machine report's cause among them, and the notes on that report.
 
     The cause replaces a program's own complaints about a missing platform or device, which it explains. Any other
     failure of a program stays in front if a device works, since the program then got further.
     """
-    report = paste.system.report
-    if report is None:
-        return hits, []
-    paste.harmless |= report.lines
     causes = find_causes(report)
     logged = [hit for hit in hits if hit.indexes[0] in report.logs and hit.confidence == "high"]
     others = [hit for hit in hits if hit.indexes[0] not in report.lines]

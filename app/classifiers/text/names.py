@@ -68,6 +68,7 @@ _PLACES = (
     ("gid=", rf"gid=(?P<id>\d{{4,10}})\((?P<user>{_ACCOUNT})\)(?: groups=(?P=id)\((?P<user_again>{_ACCOUNT})\))?"),
     ("member of ", rf"(?<![\w.-])(?P<user>{_ACCOUNT}) is (?:not )?member of \\?\"?[\w-]{{1,32}}\\?\"? group"),
     ("-uid", r"-uid(?<=\d-uid)(?P<user>[^\W\d][\w.-]{0,63}?)(?=-py\d|\.?(?:[^\w.-]|\Z))"),
+    ("<user v=", rf"<user v=[\"'](?P<user>{_ACCOUNT})[\"']"),
     ("pytest-of-", rf"pytest-of-(?P<user>{_ACCOUNT})"),
     ("[sudo] ", rf"\[sudo\] [^:\n]{{1,30}} (?P<user>{_ACCOUNT}) ?:"),
     ("usermod ", rf"usermod (?:-a )?-a?G [\w,]{{1,80}} (?:-a )?(?P<user>{_ACCOUNT})(?<!username)(?<!USER){_END}"),

@@ -106,6 +106,8 @@ HIDDEN = [
         "<token>[redacted]</token><db_password> [redacted] </db_password>",
     ),
     ("curl -u ana:s3cret --user bea:x1 https://x.org", "curl -u [redacted] --user [redacted] https://x.org"),
+    ("curl -u 'ana:two words' x", "curl -u '[redacted]' x"),
+    ("<user v='ana'/>", "<user v='user'/>"),
     ("Candidates.#1....: summer19 -> winter 20\n", "Candidates.#1....: [redacted]\n"),
     ("java -Ddb.password=hunter -DPASSWORD=hunter2", "java -Ddb.password=[redacted] -DPASSWORD=[redacted]"),
     ("  Server=db;Uid=sa;Pwd=hunter;", "  Server=db;Uid=sa;Pwd=[redacted]"),

@@ -4,13 +4,16 @@ Indentation is not relied on, since forms and mailers lose it.
 """
 
 import re
+from collections import Counter
 
 from app.classifiers.model import Platform
 from app.classifiers.parse.drivers import driver_of_platform
 from app.classifiers.parse.machine.devices import device_from
 from app.classifiers.parse.machine.model import MachineReport, Record, System
 
-_MAX_RECORDS = 500
+_MAX_FACTS = 2000
+_MAX_DRIVERS = 64
+"""A report with more facts or drivers than these counts as cut off."""
 _LONGEST_GAP = 8
 """After this many lines that are not the report's, it has been cut off."""
 _START = re.compile(r"cltriage machine report, format \d")
@@ -50,6 +53,7 @@ def read_report(lines: list[str], system: System) -> None:
 def _read_one(lines: list[str], start: int, end: int) -> MachineReport:
     report, gap = MachineReport(lines={start}), 0
     current: Record | None = None
+    counts: Counter[str] = Counter()
     last = start
     for at in range(start + 1, end):
         line = lines[at].strip()
@@ -64,7 +68,8 @@ def _read_one(lines: list[str], start: int, end: int) -> MachineReport:
                 break
             continue
         key, value, gap, last = match[1], " ".join((match[2] or "").split()).strip("`"), 0, at
-        if key in _HEADINGS and len(report.records) == _MAX_RECORDS:
+        counts[key] += 1
+        if counts.total() > _MAX_FACTS or counts["Driver"] > _MAX_DRIVERS:
             break
         if key in _HEADINGS:
             current = Record(key, at)
