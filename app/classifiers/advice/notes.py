@@ -18,7 +18,7 @@ def notes_on(diagnosis: Diagnosis, paste: ParsedPaste) -> list[str]:
 
 def _status(diagnosis: Diagnosis) -> str | None:
     code = diagnosis.environment.status
-    if diagnosis.outcome != "unrecognized" or code is None:
+    if code is None or not (diagnosis.tentative or diagnosis.without_guess().outcome == "unrecognized"):
         return None
     return f"Status {code} is `{STATUSES[code].name}`. {STATUSES[code].meaning}"
 

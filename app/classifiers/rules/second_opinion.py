@@ -78,4 +78,4 @@ def _may_be_named(paste: ParsedPaste) -> bool:
 
 def _hit(best: Guess, unknown: Unknown, catalog: Catalog) -> Hit:
     summary = f"No rule knows this failure, but it resembles a known one. {catalog.families[best.family].summary[-1]}"
-    return Hit(best.family, [best.line, *unknown.indexes], confidence="low", summary=(summary,), source="learned model")
+    return Hit(best.family, [best.line, *unknown.indexes], confidence="low", summary=(summary,), fault="unknown")
