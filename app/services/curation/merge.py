@@ -16,7 +16,7 @@ from app.store.records import IssueRecord, ReportRecord
 
 NEWCOMERS = ("stay", "follow")
 MAX_SPLIT = 1000
-_ACROSS = "Private reports are grouped only within treceiver own repository, and never with public ones."
+_ACROSS = "Private reports are grouped only within their own repository, and never with public ones."
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ def _lost_fix(source: IssueRecord, target: IssueRecord) -> str | None:
 def split(
     ctx: Context, caller: Caller, issue_id: int, report_ids: Collection[str], *, newcomers: str = "stay"
 ) -> IssueView:
-    """Pin some reports in a new issue. Future reports with treceiver fingerprints "stay" in the old one or "follow"."""
+    """Pin some reports in a new issue. Future reports with their fingerprints "stay" in the old one or "follow"."""
     require_maintainer(caller)
     if newcomers not in NEWCOMERS:
         raise Invalid(f"Newcomers must {' or '.join(NEWCOMERS)}.", "newcomers")
