@@ -110,13 +110,19 @@ def _upgrade_fingerprints(connection: Connection) -> None:
 
 
 def _join(connection: Connection, home_ids: list[int]) -> int:
-    """Merge the issues that have no decisions into the one that has, or the largest. Returns that one's home id."""
+    """Merge the issues that have no decisions into the one that gets new reports. Returns that one's home id."""
     roots = {home_id: issues.root_row(connection, home_id) for home_id in home_ids}
-    decided = {issue.id for issue in roots.values() if history.decisions(connection, issue.id)}
-    kept = min(home_ids, key=lambda each: (roots[each].id not in decided, -roots[each].report_count, each))
+    decided = {issue.id: history.decisions(connection, issue.id) for issue in roots.values()}
+
+    def rank(home_id: int) -> tuple[int, ...]:
+        issue = roots[home_id]
+        answered = issue.resolved_at is not None or "remedy" in decided[issue.id]
+        return answered, bool(decided[issue.id]), issue.report_count, -home_id
+
+    kept = max(home_ids, key=rank)
     others: dict[int, IssueRecord] = {issue.id: issue for issue in roots.values() if issue.id != roots[kept].id}
     for source in others.values():
-        if source.id not in decided:
+        if not decided[source.id]:
             redirects.merge(connection, source, issues.own_row(connection, roots[kept].id))
             summary = f"Merged #{source.id} into #{roots[kept].id}: one bug, filed under two names of its project."
             history.add(connection, roots[kept].id, None, "merge", summary, other_id=source.id, undo={})

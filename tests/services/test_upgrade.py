@@ -1,6 +1,7 @@
 """Data from 0.1.0 gets its projects' one name and its deciding lines. tests/release opens that version's own files."""
 
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -64,6 +65,15 @@ def test_two_issues_that_both_have_decisions_stay(any_ctx):
     assert listed(any_ctx, project=REPOSITORY) == [ids[1], ids[0]]
     report = send(any_ctx, collision())
     assert (report.issue.id, report.similar[0].issue.id) == (ids[1], ids[0])
+
+
+@pytest.mark.parametrize("answer", [partial(decisions.resolve, fixed_in="3.9"), partial(remedies.add, title="Wait")])
+def test_new_reports_go_to_the_issue_that_has_an_answer(any_ctx, answer):
+    with as_released(any_ctx):
+        ids = [send(any_ctx, collision(), project=name).issue.id for name in (REPOSITORY, None, None)]
+        answer(any_ctx, MAINTAINER, ids[0])
+        decisions.retitle(any_ctx, MAINTAINER, ids[1], "The larger one")
+    assert send(any_ctx, collision(), project=REPOSITORY).issue.id == ids[0]
 
 
 def test_lines_disputes_and_splits_work_as_if_they_were_new(any_ctx):
