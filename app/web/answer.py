@@ -12,12 +12,13 @@ from app.services.reproductions.views import ReproductionView
 
 Kind = Literal[
     "diagnosed", "unrecognized", "fixed", "building", "missing-header", "withheld", "fails", "unfinished", "builds",
-    "unsupported", "not-built", "cut-short", "healthy", "nothing",
+    "fails-otherwise", "unsupported", "not-built", "cut-short", "healthy", "nothing",
 ]  # fmt: skip
 
 _HEADINGS: dict[Kind, str] = {
     "unrecognized": "A failure of no known kind",
     "fixed": "The fix worked",
+    "fails-otherwise": "The kernel now fails in another way",
     "building": "Building your kernel",
     "missing-header": "A header is missing",
     "withheld": "The kernel could not be built with all its options",
@@ -40,6 +41,8 @@ class Answer:
     kind: Kind
     heading: str
     finding: Finding | None
+    outdated: bool
+    """The finding is of an earlier kernel, and the builds of the present one no longer show it."""
     step: RemedyView | Remedy | None
     """A maintainer's remedy; else none where a proven fix follows; else the family's first, or what to paste."""
     other_remedies: list[RemedyView]
@@ -59,8 +62,9 @@ def arrange(report: ReportView) -> Answer:
     """The answer that a report gives."""
     diagnosis, kind = report.diagnosis, _kind(report)
     finding = diagnosis.findings[0] if diagnosis.findings else None
-    requests = [] if kind in ("building", "fixed") else diagnosis.next_steps
-    remedies = [] if kind == "fixed" else report.remedies
+    outdated = kind in ("fixed", "fails-otherwise")
+    requests = [] if outdated or kind == "building" else diagnosis.next_steps
+    remedies = [] if outdated else report.remedies
     has_fix = bool(report.reproduction and report.reproduction.result.fixes)
     steps: list[RemedyView | Remedy] = [*remedies, *requests]
     if finding and finding.fault == "unknown" and "build-log" in diagnosis.missing:  # Without it, a remedy is a guess.
@@ -74,11 +78,12 @@ def arrange(report: ReportView) -> Answer:
         kind=kind,
         heading=finding.title if finding and kind == "diagnosed" else _HEADINGS[kind],
         finding=finding,
+        outdated=outdated,
         step=step,
         other_remedies=[remedy for remedy in remedies if remedy is not step],
         requests=[each for each in requests if not (step and (each.title, each.detail) == (step.title, step.detail))],
         missing_headers=report.reproduction.result.missing_headers[:_MAX_HEADERS_ASKED] if report.reproduction else [],
-        undecided=not (has_fix or kind == "fixed")
+        undecided=not (has_fix or outdated)
         and ("build-log" in diagnosis.missing or kind in ("unrecognized", "nothing", "cut-short")),
         status=None if diagnosis.environment.status is None else STATUSES.get(diagnosis.environment.status),
         issue=issue,
@@ -90,7 +95,7 @@ def _kind(report: ReportView) -> Kind:
     if report.fix_worked:
         return "fixed"
     if report.diagnosis.outcome != "no-failure":
-        return report.diagnosis.outcome
+        return "fails-otherwise" if report.fails_otherwise else report.diagnosis.outcome
     if report.reproduction:
         return _kind_of_builds(report.reproduction)
     if any(platform.cut_short for platform in report.diagnosis.platforms):

@@ -100,6 +100,19 @@ def test_options_are_shown_and_can_be_cleared(desk, reporter):
     assert {sent.job.program.options for sent in desk.work()} == {""}
 
 
+def test_a_revised_kernel_that_fails_in_another_way_is_not_told_the_old_fix(desk, reporter):
+    reproduced = JobResult("reproduced", "clamp.h:1:39: error: expected ')'", "macro-collision")
+    reporter.send("/", text=collision(), kernel=kernel())
+    built(desk, reporter, reproduced, FAILS)
+    reporter.send(reporter.path, kernel=kernel(1))
+    assert "dim" in built(desk, reporter, reproduced, FAILS).one("#next-step").text
+    reporter.send(reporter.path, options="-D APP_DIM=0")
+    page = built(desk, reporter, FAILS, FAILS)
+    assert page.one("h1").text == "The kernel now fails in another way"
+    assert page.all("#next-step") == []
+    assert ["open" in log.attributes for log in page.all(".builds details")] == [True, False]
+
+
 def test_the_deciding_line_says_whose_line_it_is(reporter):
     page = reporter.send("/", text=collision())
     link = page.one(".answer .excerpt a")

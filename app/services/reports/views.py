@@ -73,6 +73,8 @@ class ReportView(ReportSummaryView):
     reproduction: ReproductionView | None
     fix_worked: bool
     """The kernel or its options were revised, and the targets that showed the failure now build it."""
+    fails_otherwise: bool
+    """After such a revision, those targets no longer show the log's failure, but one of them shows another."""
     can_edit: bool
     notice: str | None = None
     """Something that the submitter should hear now, such as why the report was made private."""
@@ -170,6 +172,7 @@ def build(
     # A link to one report of a private repository does not open that repository's other issues.
     realms = ["", report.scope] if caller.maintains and scopes.is_repository(report.scope) else [""]
     terms = index.terms_of(diagnosis, report.family) if diagnosis.outcome != "no-failure" else []
+    since_revision = reproduction.verdicts_on(failed_on) if reproduction and not from_build else set()
     return ReportView(
         **report_fields(replace(report, family=family or report.family)),
         updated_at=report.updated_at,
@@ -184,7 +187,8 @@ def build(
         remedies=remedies.gather(connection, shown, seen, None if issue or edit_token else report.id),
         similar=similar.find_similar(ctx, connection, terms, realms, issue.id if issue else None),
         reproduction=reproduction,
-        fix_worked=not from_build and reproduction is not None and reproduction.builds_on(failed_on),
+        fix_worked=since_revision == {"builds"},
+        fails_otherwise=since_revision - {"builds"} == {"fails"},
         can_edit=edit_token is not None or may_edit(caller, report),
         notice=notice,
         edit_token=edit_token,

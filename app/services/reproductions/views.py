@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.store import ledger
-from worker.model import Progress, Reproduction, State
+from worker.model import Progress, Reproduction, State, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +36,11 @@ class ReproductionView:
         unproven = any(fix.timed_out for fix in result.fixes)
         return self.state == "failed" or unanswered or unproven or not result.reduction_complete
 
-    def builds_on(self, targets: Collection[str]) -> bool:
-        """Whether the kernel has been built on some of these targets, and has failed on none."""
-        verdicts = {build.verdict for build in self.result.builds if build.target in targets}
-        return not (self.result.probe or self.result.pending) and verdicts - {"unavailable"} == {"builds"}
+    def verdicts_on(self, targets: Collection[str]) -> set[Verdict]:
+        """The verdicts of those of these targets that tried the submitted kernel. Empty until every build has ended."""
+        if self.result.probe or self.result.pending:
+            return set()
+        return {build.verdict for build in self.result.builds if build.target in targets} - {"unavailable"}
 
     def to_dict(self) -> dict[str, Any]:
         """The reproduction as the API returns it."""
