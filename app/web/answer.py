@@ -73,7 +73,7 @@ def arrange(report: ReportView) -> Answer:
         steps = [remedy for remedy in remedies if remedy.by_maintainer]
     step = steps[0] if steps else None
     own_issue = report.issue if report.issue and (not report.private or report.issue.report_count > 1) else None
-    issue = report.known_issue or own_issue
+    issue = report.known_issue if report.known_issue and _says_something(report.known_issue) else own_issue
     return Answer(
         kind=kind,
         heading=finding.title if finding and kind == "diagnosed" else _HEADINGS[kind],
@@ -89,6 +89,11 @@ def arrange(report: ReportView) -> Answer:
         issue=issue,
         elsewhere=[each.issue for each in report.similar if each.same_fingerprint and each.issue != issue],
     )
+
+
+def _says_something(issue: IssueView) -> bool:
+    """Making an issue's only report private leaves that issue empty."""
+    return bool(issue.report_count or issue.state != "open" or issue.upstream_url)
 
 
 def _kind(report: ReportView) -> Kind:

@@ -99,6 +99,16 @@ def test_a_private_report_sees_the_public_issue_and_stays_out_of_it(reporter, st
     assert "Secret work" in stranger.open(issue).text
 
 
+def test_a_report_made_private_is_not_sent_to_the_issue_that_it_left_empty(reporter):
+    reporter.send("/", text=build_log("tile_width"))
+    assert reporter.send(f"{reporter.path}/visibility", to="private").all("#issue") == []
+
+
+def test_the_script_is_offered_only_in_place_of_cltriage_machine(reporter):
+    assert "needs no installing" not in reporter.send("/", text=build_log("tile_width")).text
+    assert "needs no installing" in reporter.send("/", text="clGetPlatformIDs failed: -1001").text
+
+
 def test_the_submitter_hears_why_a_report_was_made_private(reporter):
     page = reporter.send("/", kernel=f"// token ghp_{'a1B2' * 9}\nkernel void k() {{}}\n")
     assert "private" in page.one("main .notice").text
