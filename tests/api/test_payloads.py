@@ -109,7 +109,7 @@ def test_a_request_for_privacy_inside_a_bare_log_is_refused(http, body, kind):
 
 
 def test_a_log_that_only_speaks_of_private_things_is_taken(http):
-    log = f"[1/2] {LOG}\n  copy(&private_sum, &private);\nprivate: true\n"
+    log = f"[1/2] {LOG}\n  copy(&private_sum, &private);\nprivate: true\nlocal: 2 KB, private: 1 KB\n"
     assert post(http, log, CURL, "/reports").status_code == 201
 
 

@@ -12,7 +12,8 @@ _IS = r"""["']?\s{0,9}[:=]\s{0,9}["']?"""
 _YES, _NO = r"(?:true|1|yes|on)\b", r"(?:false|0|no|off)\b"
 _REQUEST = rf"""["']?(?:{_NAME}{_IS}{_YES}|(?:is[_-]?)?public{_IS}{_NO}|visibility{_IS}(?:private|confidential))"""
 
-_JSON_START = re.compile(r"\s*'?[\[{]")  # The Windows command prompt passes single quotes on.
+# Many logs begin with `[`, so a list counts only if it holds objects. Windows' command prompt passes single quotes on.
+_JSON_START = re.compile(r"\s*+'?\[?\s*+\{")
 _JSON_FIELD = re.compile(rf"(?i)[{{,]\s{{0,80}}+(?=.?[ipcv]){_REQUEST}")
 _FORM_FIELD = re.compile(
     r"(?i)&(?=[^&]{4,40}+&)"  # Passes quickly over most of a log's `&`.
@@ -37,12 +38,23 @@ def in_parameter(value: str) -> bool:
 
 
 def other_field(entry: Mapping[str, object]) -> str | None:
-    """A field that asks for privacy by another name than `private`."""
+    """A field that asks for privacy by another name than `private`, or inside an object such as `repository`."""
     for name, value in entry.items():
-        word = name.strip().lower()
-        alike = re.fullmatch(_NAME, word) or difflib.get_close_matches(word[:20], ["private"], cutoff=0.8)
-        field = f"{word}={value if isinstance(value, str | int) else ''}"[:80].lower()
-        hidden = re.fullmatch(rf"{_REQUEST}|(?:{_OTHER_NAME})={_YES}|(?:visibility|access)=(?:{_HIDDEN})", field)
-        if name != "private" and ((alike and value) or hidden):
+        if name != "private" and _asks(name, value):
             return name
+        if (
+            name != "headers"
+            and isinstance(value, dict)
+            and (inner := [key for key in value if _asks(key, value[key])])
+        ):
+            return f"{name}.{inner[0]}"
     return None
+
+
+def _asks(name: str, value: object) -> bool:
+    word, said = name.strip().lower(), str(value)[:40].lower() if isinstance(value, str | int) else ""
+    if re.fullmatch(_NAME, word) or difflib.get_close_matches(word[:20], ["private"], cutoff=0.8):
+        return bool(value) and not re.fullmatch(f"{_NO}|public", said)
+    return bool(
+        re.fullmatch(rf"{_REQUEST}|(?:{_OTHER_NAME})={_YES}|(?:visibility|access)=(?:{_HIDDEN})", f"{word}={said}")
+    )

@@ -47,12 +47,19 @@ def run(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    "field", [{"Private": True}, {"privat": True}, {"pirvate": 1}, {"confidential": True}, {"public": False}]
+    "field",
+    [
+        *({name: True} for name in ("Private", "privat", "confidential", "hidden")),
+        {"pirvate": 1},
+        {"public": False},
+        {"is_public": "no"},
+        {"repository": {"name": "solver", "private": True}},
+    ],
 )
 def test_a_line_that_asks_for_privacy_in_other_words_is_never_public(ctx, run, tmp_path, field):
-    (tmp_path / "a.jsonl").write_text(json.dumps({"text": collision(), "label": "gpu"} | field))
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": collision(), "privacy": "public"} | field))
     status, out, err = run(ctx, "import", tmp_path / "a.jsonl")
-    assert status == 1 and "0 imported" in out and f"`{next(iter(field))}`" in err
+    assert status == 1 and "0 imported" in out and f"`{next(iter(field))}" in err
     assert "1 imported" in run(ctx, "import", "--private", tmp_path / "a.jsonl")[1]
 
 
