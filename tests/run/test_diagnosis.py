@@ -4,9 +4,11 @@ import sys
 
 import pytest
 
-from app.classifiers import diagnose
+from app.classifiers import diagnose, load_catalog
+from app.run.examine import examine
+from app.run.watch import Watch, record
 from tests.support import needs
-from tests.support.watched import GOOD, MISPLACED_LOCAL, NO_REPRODUCTION, RIGHT, host, run
+from tests.support.watched import GOOD, MISPLACED_LOCAL, RIGHT, environment, host, run
 
 WILD = "__kernel void scale(__global float *a) { a[get_global_id(0) + (1ul << 44)] = 1; }"
 
@@ -15,6 +17,20 @@ def run_host(folder, kernel, *settings, **arguments):
     return run(
         folder, host(), "scale.cl", *settings, files={"scale.cl": kernel} | arguments.pop("files", {}), **arguments
     )
+
+
+@pytest.fixture
+def findings(tmp_path, monkeypatch):
+    """A run's findings, from this process, which saves the time that the command takes to start."""
+    for name, value in environment().items():
+        monkeypatch.setenv(name, value)
+
+    def watch(kernel, *settings, debug=False):
+        (tmp_path / "scale.cl").write_text(kernel)
+        recording, _ = record(Watch([host(), str(tmp_path / "scale.cl"), *settings], debug))
+        return examine(recording, load_catalog()).diagnosis.findings
+
+    return watch
 
 
 def test_a_healthy_program_gets_no_finding(tmp_path):
@@ -49,17 +65,14 @@ def test_a_bare_status_gets_its_cause_and_a_proven_fix(tmp_path):
         ("bytes=400", "invalid-api-call", "4000 bytes at offset 0 do not fit in a buffer of 400 bytes"),
     ],
 )
-def test_an_ignored_status_is_reported_with_its_numbers(tmp_path, setting, family, says):
-    harmless = "__kernel void scale(__global float *a) {}"
-    result = run_host(tmp_path, harmless, setting, "careless=1")
-    assert result.cause["family"] == family
-    assert says in result.cause["summary"]
-    assert says in result.err
+def test_an_ignored_status_is_reported_with_its_numbers(findings, setting, family, says):
+    cause = findings("__kernel void scale(__global float *a) {}", setting, "careless=1")[0]
+    assert cause.family == family
+    assert says in cause.summary
 
 
-def test_an_ignored_build_is_blamed_and_not_what_follows(tmp_path):
-    result = run_host(tmp_path, MISPLACED_LOCAL, "careless=1", variables=NO_REPRODUCTION)
-    assert [finding["family"] for finding in result.diagnosis["findings"]] == ["local-variable-scope"]
+def test_an_ignored_build_is_blamed_and_not_what_follows(findings):
+    assert [finding.family for finding in findings(MISPLACED_LOCAL, "careless=1")] == ["local-variable-scope"]
 
 
 PROBES = ("try=-cl-no-such-option", "feature=feature.cl", "greedy=1")
@@ -126,11 +139,11 @@ def test_the_text_is_redacted_and_holds_no_argument(tmp_path):
         ("__kernel void scale(__global float *a) { if (get_local_id(0))\n barrier(CLK_LOCAL_MEM_FENCE);\n}", "barrier"),
     ],
 )
-def test_debug_names_the_kernel_and_the_line(tmp_path, kernel, says):
+def test_debug_names_the_kernel_and_the_line(findings, kernel, says):
     needs.program("oclgrind")
-    result = run_host(tmp_path, kernel, "local=4", flags=["--debug"])
-    assert (result.cause["facts"]["kernel"], result.cause["facts"]["line"]) == ("scale", "2")
-    assert says in result.cause["summary"]
+    cause = findings(kernel, "local=4", debug=True)[0]
+    assert (cause.facts["kernel"], cause.facts["line"]) == ("scale", "2")
+    assert says in cause.summary
 
 
 def test_debug_finds_nothing_in_a_sound_kernel(tmp_path):

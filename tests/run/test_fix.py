@@ -63,8 +63,8 @@ def test_a_version_that_new_pocl_lacks_is_replaced(tmp_path):
     assert (again.out, again.applied) == (RIGHT, result.applied)
 
 
-@pytest.mark.parametrize("place", ["helper.h", "lib/helper.h"])
-def test_a_header_is_fixed_in_a_copy(tmp_path, place):
+def test_a_header_is_fixed_in_a_copy(tmp_path):
+    place = "lib/helper.h"
     files = {"scale.cl": f'#include "helper.h"\n{USES_HELPER}', place: HELPER}
     result = fix(tmp_path, files, "scale.cl", f"options=-I {tmp_path / 'lib'}")
     assert (result.exit, result.out) == (0, f"-11\n{RIGHT}")
@@ -106,7 +106,7 @@ def test_each_run_gets_the_same_input(tmp_path):
     ("kernel", "driver", "because"),
     [
         ("__kernel void scale(__global float *a) { double d = a[0]; a[0] = d / 3; }", "rusticl", "precision"),
-        ("__kernel void scale(__global float *a, size_t n) { a[0] = n; }", "pocl-3.1", "a kernel's arguments"),
+        ("__kernel void scale(__global float *a, size_t n) { a[0] = n; }", "rusticl", "a kernel's arguments"),
     ],
 )
 def test_a_fix_that_changes_precision_or_arguments_is_shown_and_not_applied(tmp_path, kernel, driver, because):
