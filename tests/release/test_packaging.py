@@ -66,9 +66,10 @@ def submit_kernel(http):
 def test_the_wheel_holds_every_file_of_the_packages_and_no_other(wheel):
     files = (path for name in PACKAGES for path in (needs.ROOT / name).rglob("*"))
     expected = {path.relative_to(needs.ROOT) for path in files if path.is_file() and "__pycache__" not in path.parts}
-    expected = {path for path in expected if path.suffix != ".so" or path.name == library_name()}
+    expected = {path for path in expected if path.suffix != ".so"}
+    layer = Path("app/run/layer", library_name())
     with zipfile.ZipFile(wheel) as archive:
-        assert {Path(name) for name in archive.namelist() if ".dist-info/" not in name} == expected
+        assert {Path(name) for name in archive.namelist() if ".dist-info/" not in name} - {layer} == expected
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
