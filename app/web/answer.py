@@ -76,7 +76,7 @@ def arrange(report: ReportView) -> Answer:
     issue = report.known_issue if report.known_issue and _says_something(report.known_issue) else own_issue
     return Answer(
         kind=kind,
-        heading=finding.title if finding and kind == "diagnosed" else _HEADINGS[kind],
+        heading=_heading(kind, finding),
         finding=finding,
         outdated=outdated,
         step=step,
@@ -89,6 +89,12 @@ def arrange(report: ReportView) -> Answer:
         issue=issue,
         elsewhere=[each.issue for each in report.similar if each.same_fingerprint and each.issue != issue],
     )
+
+
+def _heading(kind: Kind, finding: Finding | None) -> str:
+    if finding and kind == "diagnosed":
+        return f"A guess: {finding.title}" if finding.guessed else finding.title
+    return _HEADINGS[kind]
 
 
 def _says_something(issue: IssueView) -> bool:

@@ -42,7 +42,7 @@ def correct(catalog: Catalog, report: ReportRecord, diagnosis: Diagnosis, family
         environment = replace(diagnosis.environment, driver=report.driver_by_hand, driver_version=None)
         findings = [
             restated(finding, catalog.families[finding.family], environment)
-            if finding.family in catalog.families
+            if finding.family in catalog.families and not finding.guessed
             else finding
             for finding in diagnosis.findings
         ]
@@ -50,6 +50,7 @@ def correct(catalog: Catalog, report: ReportRecord, diagnosis: Diagnosis, family
     family = catalog.families.get(family_id or "")
     if family is None:
         return diagnosis
+    diagnosis = replace(diagnosis.without_guess(), closest=[], tentative=False)
     matched = next((finding for finding in diagnosis.findings if finding.family == family.id), None)
     first = matched or general_finding(family, diagnosis.environment, deciding(diagnosis))
     findings = [replace(first, confidence="high"), *(each for each in diagnosis.findings[1:] if each is not matched)]

@@ -26,10 +26,9 @@ MemberSample = tuple[int, ReportRecord, Diagnosis]
 
 
 def samples(connection: Connection, issue_id: int, limit: int = 2 * _SAMPLES) -> list[Sample]:
-    """The reports that describe an issue, the most typical first."""
-    return [
-        (report, Diagnosis.from_dict(diagnosis)) for report, diagnosis in issues.samples(connection, issue_id, limit)
-    ]
+    """The reports that describe an issue, the most typical first. A guess describes none."""
+    found = issues.samples(connection, issue_id, limit)
+    return [(report, Diagnosis.from_dict(diagnosis).without_guess()) for report, diagnosis in found]
 
 
 def consider_sample(ctx: Context, connection: Connection, issue: IssueRecord, report: ReportRecord) -> None:
@@ -108,7 +107,7 @@ def _kind(ctx: Context, issue: IssueRecord, found: list[Sample]) -> dict[str, An
     kind = {"family": issue.family, "stage": issue.stage, "project": None, "driver": None}
     if found:
         report, diagnosis = found[0]
-        stage = diagnosis.findings[0].stage if diagnosis.without_guess().findings else None
+        stage = diagnosis.findings[0].stage if diagnosis.findings else None
         # A bug that is everyone's has no project, until it is fixed in one application's version.
         project = None if report.scope == scopes.EVERYONE and issue.fixed_in_part != "application" else report.project
         kind = {
@@ -127,7 +126,6 @@ def _kind(ctx: Context, issue: IssueRecord, found: list[Sample]) -> dict[str, An
 
 
 def _title(diagnosis: Diagnosis) -> str:
-    diagnosis = diagnosis.without_guess()
     if diagnosis.findings:
         title = diagnosis.findings[0].title
     else:

@@ -24,6 +24,8 @@ from tests.support.pastes import (
     send,
 )
 
+GUESSED = "OpenCL error: the list of platforms came back with nothing in it"
+
 
 def undo_last(ctx, issue_id):
     undo.undo(ctx, MAINTAINER, issue_id, queries.get(ctx, MAINTAINER, issue_id).history[0].id)
@@ -32,6 +34,18 @@ def undo_last(ctx, issue_id):
 def answer(ctx, report):
     shown = get_report(ctx, STRANGER, report.id)
     return [finding.family for finding in shown.diagnosis.findings], [remedy.title for remedy in shown.remedies]
+
+
+def test_a_guess_is_no_part_of_its_issue_until_a_maintainer_confirms_it(any_ctx):
+    report = send(any_ctx, GUESSED)
+    [guess] = report.diagnosis.findings
+    assert guess.guessed
+    assert guess.remedies[0].title not in export.issue_as_markdown(any_ctx, STRANGER, report.issue.id)
+    issue = decisions.set_family(any_ctx, MAINTAINER, report.issue.id, guess.family)
+    assert issue.title == any_ctx.catalog.families[guess.family].title
+    confirmed = get_report(any_ctx, STRANGER, report.id).diagnosis
+    assert (confirmed.findings[0].guessed, confirmed.closest) == (False, [])
+    assert "resembles" not in confirmed.findings[0].summary
 
 
 @pytest.mark.parametrize("text", [collision(), oddity()], ids=["wrong", "unrecognized"])
