@@ -1,15 +1,24 @@
 """Sends what `run` or `machine` collected to a site: shown first, and private unless the user says otherwise."""
 
 import argparse
-import os
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from app.cli.errors import CommandError
 from app.cli.terminal import Page
+from app.settings import from_env
 
 _SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class SendSettings:
+    """The sender's settings."""
+
+    token: str | None = None
+    """The access token that a closed site asks for."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +83,7 @@ def _post(site: str, report: Mapping[str, object]) -> tuple[str, str]:
     """The new report's address and edit token. A redirect is not followed: the user agreed to this site only."""
     import httpx  # It takes longer to import than a diagnosis takes, and most runs send nothing.
 
-    token = os.environ.get("CLTRIAGE_TOKEN")
+    token = from_env(SendSettings).token
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     try:
         reply = httpx.post(f"{site.rstrip('/')}/api/v1/reports", json=report, headers=headers, timeout=_SECONDS)

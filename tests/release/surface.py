@@ -7,6 +7,7 @@ import inspect
 import app.classifiers
 from app.classifiers import model
 from app.cli import build_parser
+from app.cli.send import SendSettings
 from app.http.settings import HttpSettings
 from app.server.logs import LogSettings
 from app.services.reproductions.settings import QueueSettings
@@ -15,7 +16,7 @@ from app.settings import variables
 from app.trackers.settings import TrackerSettings
 from worker.settings import WorkerSettings
 
-SETTINGS = (Settings, HttpSettings, LogSettings, QueueSettings, WorkerSettings, TrackerSettings)
+SETTINGS = (Settings, HttpSettings, LogSettings, QueueSettings, WorkerSettings, TrackerSettings, SendSettings)
 FUNCTIONS = ("diagnose", "decode", "load_catalog")
 RECORDS = ("Diagnosis", "Finding", "Evidence", "Remedy", "Environment", "Platform", "Device")
 
