@@ -46,7 +46,8 @@ _PLACEHOLDER = r"\[redacted\]|[*]+\W*\Z|<[\w -]*(?:>|\Z)|\$[{(]|\$[A-Z_][A-Z\d_]
 _WORD = r"[\"']?([^\s\"'\\,\x1b\[-][^\s\"'\\,\x1b]{0,200})"
 # A container's `-u 1000:1000` or `-u root:video`, a drive and a URL have the same form.
 _NO_LOGIN = r"[\d$]+:|[\w-]{1,40}:(?:video|render|root)(?!\S)|\w:[\\/]|\w+://"
-_LOGIN = rf"(?!{_NO_LOGIN})[\"']?([\w.@+-]{{1,200}}:[^\s\"'\\\x1b]{{1,200}})"
+_QUOTED_LOGIN = r"(?<=[\"'])[\w.@+-]{1,200}:[^\"'\\\r\n]{1,200}(?=[\"'])"
+_LOGIN = rf"(?![\"']?(?:{_NO_LOGIN}))[\"']?({_QUOTED_LOGIN}|[\w.@+-]{{1,200}}:[^\s\"'\\\x1b]{{1,200}})"
 # Patterns whose first group is hidden wherever they match, by the literal that announces them.
 _FLAGS = {
     "psw": rf"-(?<![^\s\"']-)-?[a-z]?psw\d?[ =]{_WORD}",
