@@ -41,11 +41,17 @@ def oclgrind_variables(folder: Path) -> dict[str, str] | None:
         return None
     return {
         "OCL_ICD_VENDORS": _vendors(folder / "oclgrind", [str(library)]),
-        "OCL_ICD_FILENAMES": "",
         "OCLGRIND_DATA_RACES": "1",
         "OCLGRIND_MAX_ERRORS": "10",
         "PYOPENCL_CTX": "oclgrind",
     }
+
+
+def apply(environment: dict[str, str], variables: Mapping[str, str]) -> None:
+    """A new folder of ICD files replaces the list of drivers. pyopencl's loader would abort on an emptied list."""
+    environment |= variables
+    if "OCL_ICD_VENDORS" in variables:
+        environment.pop("OCL_ICD_FILENAMES", None)
 
 
 def has_platform() -> bool:
@@ -86,7 +92,7 @@ def _use_loader(loader: Path, folder: Path, environment: Mapping[str, str]) -> d
         "LD_LIBRARY_PATH": _joined(str(libraries), environment.get("LD_LIBRARY_PATH")),
         "OCL_ICD_PLATFORM_SORT": environment.get("OCL_ICD_PLATFORM_SORT", "none"),
     }
-    if named := environment.get("OCL_ICD_FILENAMES"):  # Khronos's loader lists these first, and the other not at all.
+    if named := environment.get("OCL_ICD_FILENAMES"):  # Khronos's loader lists these first.
         drivers = [*named.split(os.pathsep), *registered(Path(environment.get("OCL_ICD_VENDORS") or _VENDORS))]
         variables["OCL_ICD_VENDORS"] = _vendors(folder / "vendors", list(dict.fromkeys(drivers)))
     return variables

@@ -53,7 +53,7 @@ def record(watch: Watch, patches: Sequence[Patch] = (), stdin: int | None = None
                 layer = layer_library(folder)
                 state.create(folder)
                 stack.enter_context(messages.listening(folder, recorder.answer))
-                environment |= loader.layer_variables(layer, folder, environment)
+                loader.apply(environment, loader.layer_variables(layer, folder, environment))
             except LayerError as error:
                 unwatched = str(error)
             except OSError as error:
@@ -76,7 +76,7 @@ def _oclgrind(folder: Path, environment: dict[str, str]) -> Iterator[Excerpt]:
         raise process.StartError("--debug needs Oclgrind. Debian and conda-forge have it as `oclgrind`.", 2)
     log, reports = folder / "oclgrind.log", Excerpt()
     os.mkfifo(log)
-    environment |= variables | {"OCLGRIND_LOG": str(log)}
+    loader.apply(environment, variables | {"OCLGRIND_LOG": str(log)})
     pipe = os.open(log, os.O_RDWR)
 
     def read() -> None:

@@ -151,3 +151,13 @@ def test_debug_finds_nothing_in_a_sound_kernel(tmp_path):
     result = run_host(tmp_path, GOOD, flags=["--debug"])
     assert (result.out, result.diagnosis["outcome"]) == (RIGHT, "no-failure")
     assert "Oclgrind found no fault" in result.err
+
+
+def test_debug_works_through_pyopencls_own_loader(tmp_path):
+    needs.program("oclgrind")
+    script = """import pyopencl as cl
+context = cl.create_some_context(False)
+queue, program = cl.CommandQueue(context), cl.Program(context, "__kernel void k(__global int *a) { a[4] = 1; }")
+program.build().k(queue, (1,), None, cl.Buffer(context, 0, 16)).wait()"""
+    result = run(tmp_path, sys.executable, "-c", script, flags=["--debug"])
+    assert (result.exit, result.cause["facts"]["kernel"]) == (0, "k")
