@@ -42,12 +42,14 @@ def test_an_outcome_without_a_finding_says_so_and_offers_a_way_on(reporter, text
     assert page.one("#add textarea")["name"] == "text"
 
 
-def test_a_guess_is_called_one_and_blames_nobody(reporter):
+def test_a_guess_is_called_one_and_blames_nobody_until_it_is_confirmed(reporter, maintainer):
     page = reporter.send("/", text="OpenCL error: the list of platforms came back with nothing in it")
     assert page.one("h1").text.startswith("A guess: ")
     assert [badge.text for badge in page.all(".answer .badge")] == ["Not certain"]
     assert page.all(".blame") == []
     assert page.one("#next-step h2").text == "Next step, if the guess is right"
+    maintainer.send(f"{issue_path(page)}/family", family="no-platform")
+    assert reporter.open(reporter.path).one("#corrected").text == "A maintainer has filed this bug under no-platform."
 
 
 def test_clinfo_becomes_a_table_of_what_it_shows(reporter):
