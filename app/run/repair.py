@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from app.classifiers import Catalog, diagnose_build
+from app.classifiers.parse.drivers import driver_of_platform
 from app.run.files import source_file
 from app.run.model import Build, Device, Files
 from app.run.patches import Patch
@@ -46,7 +47,7 @@ def repair(
         targets = [target for target in runner.targets() if link or not (target.emulated or target.architecture)]
         own = _own_target(build.device, targets)
         others = [target for target in targets if target != own and (own is None or (everywhere and small))]
-        request = _request(build, unit, unit.files, catalog)
+        request = _request(build, unit, unit.files, build.device, catalog)
         for patch in {patch.diff: patch for patch in known}.values():
             if own and (patched := patch.shared_with(unit, program)):
                 job = Job("build", own.id, own, patched, mend=False, layout=request.layout)
@@ -77,10 +78,12 @@ def _own_target(device: Device, targets: Sequence[Target]) -> Target | None:
     return by_name or next((target for target in same if target.driver == "pocl" and device.type & 2), None)
 
 
-def _request(build: Build, unit: Build, files: Files, catalog: Catalog) -> Request:
+def _request(build: Build, unit: Build, files: Files, device: Device, catalog: Catalog) -> Request:
     program, layout = files.program, files.layout
     reported = diagnose_build(build.log, options=program.options, kernel=program.source, catalog=catalog)
     request = prepare(reported, kernel=" ") or Request(program)
     if name := source_file(unit):
         layout = replace(layout, parts=[Part(GivenFile(name), len(program.source))])
-    return replace(request, program=program, layout=layout)
+    # The log alone only hints at the driver, and Mesa's two print the same.
+    driver = driver_of_platform(device.platform, device.platform_version, [device.name, device.driver_version])
+    return replace(request, program=program, layout=layout, driver=driver, driver_version=device.driver_version)

@@ -115,3 +115,10 @@ def test_a_fix_that_changes_precision_or_arguments_is_shown_and_not_applied(tmp_
     assert result.reproduction["fixes"]
     assert "is not put in, because it changes" in result.err
     assert because in result.err
+
+
+def test_the_driver_is_the_recorded_one_whatever_its_log_resembles(tmp_path):
+    """Oclgrind calls the source `input.cl`, as Clover does."""
+    result = run(tmp_path, host(), "scale.cl", files={"scale.cl": MISPLACED_LOCAL}, driver="oclgrind")
+    assert result.reproduction["builds"][0]["verdict"] == "reproduced"
+    assert result.reproduction["untested"] is None and "Clover" not in result.err
