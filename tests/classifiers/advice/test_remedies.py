@@ -168,3 +168,37 @@ def test_a_source_must_be_a_web_address():
     family = {"id": "x", "title": "X", "stage": "runtime", "summary": "X.", "remedy": [remedy]}
     with pytest.raises(CatalogError, match=r"remedy\[1\]\.sources: each entry must be an http"):
         load_catalog().extended([family], "own.toml")
+
+
+def test_a_folder_in_ocl_icd_vendors_ends_in_the_slash_that_cudas_loader_needs():
+    groups = [*(family.templates for family in FAMILIES.values()), *shared_remedies().values()]
+    commands = "\n".join(text for group in groups for template in group for text in template.command.values())
+    folders = re.findall(r"OCL_ICD_VENDORS=([~/]\S*)", commands)
+    assert folders and [folder for folder in folders if not folder.endswith("/")] == []
+
+
+@pytest.mark.parametrize(
+    ("reason", "wanted", "unwanted"),
+    [
+        ("local size 64 is more than the 32 work-items that this kernel may have in a group", "try 32", "try 64|Round"),
+        ("global size 1000 is not a multiple of local size 64", "Round the global size up", "Lower|its limit"),
+        ("local size 64 is not the 128x1x1 that the kernel requires", "reqd_work_group_size", "Lower|Round"),
+    ],
+)
+def test_a_recorded_launch_gets_only_the_steps_for_its_reason(reason, wanted, unwanted):
+    line = f"clEnqueueNDRangeKernel failed with CL_INVALID_WORK_GROUP_SIZE (-54) for kernel 'blur': {reason}."
+    advice = "\n".join(texts(remedies(line)))
+    assert wanted in advice and not re.search(unwanted, advice)
+
+
+@pytest.mark.parametrize(
+    ("report", "wanted"),
+    [
+        ("Invalid write of size 4 at global memory address 0x1000000000040", "within its buffer"),
+        ("Read-write data race at local memory address 0x1000000000004", "Order the two accesses"),
+        ("Work-group divergence detected (barrier)", "reach the barrier"),
+    ],
+)
+def test_a_fault_that_oclgrind_caught_is_not_put_down_to_the_driver_or_the_card(report, wanted):
+    advice = "\n".join(texts(remedies(f"{report}\n\tKernel: blur")))
+    assert wanted in advice and not re.search("another version|overclocking|run the kernel on Oclgrind", advice)

@@ -15,6 +15,7 @@ _KERNEL = (
 )
 _ARGUMENT = r"\barg(?:ument)?(?: index)? ?[#:=]? ?(\d{1,3}\b(?: \(1-based\))?)"
 _SIZE = r"\bsize[ :=]{1,3}(\d{1,19})\b(?! ?[KMG])|\b(\d{1,19}) bytes"
+_WORK_GROUP_LIMIT = r"\blocal size \S+ is more than the (?:device's )?(\d+)"
 _UNITS = ((2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB"))
 _CONSEQUENCES = frozenset({-1, -36, -38, -44, -45, -48, -52})
 
@@ -62,6 +63,8 @@ def describe_launch(hit: Hit, paste: ParsedPaste) -> None:
     found = {"kernel": _first(_KERNEL, " ".join([line, *calls]))}
     if hit.family == "invalid-kernel-args":
         found["argument"] = _first(_ARGUMENT, line)
+    elif hit.family == "invalid-work-group-size":
+        found["work_group_limit"] = _first(_WORK_GROUP_LIMIT, line)
     elif hit.family == "allocation-failure" and (size := _first(_SIZE, line)):
         found["size"] = _in_units(int(size))
     elif hit.family == "invalid-api-call" and hit.status:
