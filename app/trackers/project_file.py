@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from app.classifiers import Catalog, CatalogError, InputError, decode
 from app.classifiers.text.patterns import Pattern, PatternError
@@ -83,12 +85,34 @@ def _document(data: bytes, origin: str, limit: int) -> object:
         raise ProjectError(f"{origin}: is larger than {limit >> 10:,} KiB")
     try:
         # BaseLoader makes only strings, lists and tables: `no` stays a word, and a tag builds nothing.
-        return yaml.load(decode(data, limit=limit), yaml.BaseLoader) if data.strip() else None
+        loader = yaml.BaseLoader(decode(data, limit=limit) if data.strip() else "")
+        if (root := loader.get_single_node()) is None:
+            return None
+        if repeated := next(_repeated_in_programs(root), None):
+            line = repeated.start_mark.line + 1
+            raise ProjectError(f"{origin}: line {line}: `{repeated.value}` is given twice. Is a `-` missing?")
+        return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise ProjectError(f"{origin}: {line}not valid YAML: {error.problem}") from None
     except (yaml.YAMLError, InputError, RecursionError):
         raise ProjectError(f"{origin}: is not YAML text") from None
+
+
+def _repeated_in_programs(root: Any) -> Iterator[Any]:
+    """The second of two equal keys. YAML's readers keep only that one, so a program would silently not be built."""
+    lists = [(key, value) for key, value in _pairs(root) if key.value == "programs"]
+    yield from (key for key, _ in lists[1:])
+    for entry in dict.fromkeys(entry for _, value in lists if value.id == "sequence" for entry in value.value):
+        seen = set()
+        for key, _ in _pairs(entry):
+            if key.value in seen:
+                yield key
+            seen.add(key.value)
+
+
+def _pairs(node: Any) -> list[tuple[Any, Any]]:
+    return [(key, value) for key, value in node.value if key.id == "scalar"] if node.id == "mapping" else []
 
 
 def _answer(entry: Table, families: set[str]) -> Answer:

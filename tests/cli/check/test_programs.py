@@ -86,6 +86,8 @@ def test_a_refused_program_does_not_stop_the_rest(project, check):
     ("programs", "arguments", "words"),
     [
         ("[]", [], "has no `programs`"),
+        ("\n- sources: absent.cl\n  sources: k.cl", [], "line 3: `sources` is given twice"),
+        ("[{each: absent.cl}]\nprograms: [{each: k.cl}]", [], "line 2: `programs` is given twice"),
         ("[{name: a}]", [], "programs[1]: needs `sources` or `each`"),
         ("[{each: k.cl, option: -w}]", [], "programs[1].option: is not a known field"),
         ("[{each: k.cl, variants: {T: []}}]", [], "programs[1].variants.T: needs at least one value"),
