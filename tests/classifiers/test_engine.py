@@ -25,7 +25,9 @@ def test_any_text_gets_a_sound_diagnosis(text):
     assert Diagnosis.from_dict(diagnosis.to_dict()) == diagnosis
     assert bool(diagnosis.findings) == (diagnosis.outcome == "diagnosed")
     assert all(1 <= item.line <= count for finding in diagnosis.findings for item in finding.evidence)
-    assert len(diagnosis.next_steps) == len(diagnosis.missing)
+    further = diagnosis.next_steps[len(diagnosis.missing) :]  # Where clinfo failed, one more step looks deeper.
+    assert len(diagnosis.next_steps) >= len(diagnosis.missing)
+    assert [step.command for step in further] in ([], ["cltriage machine --text"])
     numbers = [line.number for segment in log_view(reading.text, diagnosis) for line in segment.lines]
     assert numbers == list(range(1, len(split_lines(reading.text.rstrip())) + 1))
 

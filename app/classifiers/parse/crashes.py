@@ -25,6 +25,7 @@ _NO_CRASH = (
 _MODULE_LIST = (
     r"LoadedModule|ModLoad:|^\s*0x[0-9a-f]+ *- *0x[0-9a-f]+ |'\. (?:Symbols loaded|Module was built)|: Loaded '"
 )
+_PLACE = r"\s*(?:at|in) file:? \S"
 _LOADING = r"clGetPlatformIDs|clIcdGetPlatformIDs|_initClIcd|khrIcd|_dl_init|\bdlopen|__run_exit_handlers|_dl_fini"
 _SIGNAL = (
     ("SIGILL", r"SIGILL|illegal (?:hardware )?instruction|BAD_INSTRUCTION|c000001d|signal 4\b"),
@@ -86,7 +87,9 @@ def read_crash(lines: list[str], markers: Markers) -> Crash | None:
     if not markers.crash and (len(markers.frame) < 2 or any(re.search(_NO_CRASH, line) for line in lines[:2000])):
         return None
     stack = _crashed_stack(lines, markers.frame[: 10 * _MAX_FRAMES])[:_MAX_FRAMES]
-    places = sorted({*stack, *markers.crash[:20]})
+    # Some assertions name their source file on the next line.
+    continued = [index + 1 for index in markers.crash[:20] if re.match(_PLACE, "".join(lines[index + 1 : index + 2]))]
+    places = sorted({*stack, *markers.crash[:20], *continued})
     frames = [frame for index in places if (frame := _frame(index, lines[index][:_LONGEST_LINE], index in stack))]
     index = next(iter(markers.crash), None)
     signal = None if index is None else _signal(lines[index][:_LONGEST_LINE])

@@ -25,6 +25,8 @@ _PROSE = re.compile(
 )
 PASSED_TEST = r"(?-i:\sPASSED\b|^\[ +(?:OK|RUN) +\]|\.\.\. ok$|^\s*--- PASS:)"
 """A test's name may hold the name of the failure that it is about."""
+_BUILT_WITH = r"\s*(?:configuration|[Cc]onfigured with): .*--enable-"
+"""A program that lists its build's switches names OpenCL whether or not it uses it."""
 _SUCCESS = re.compile(
     r"(?i)(?<!not )(?<!: )\bsucce(?:ss|ed)|\bno errors?\b|\b0 errors?\b|(?:error|err"
     r"|code)\W{1,3}0\b(?!\.\d)|retrying|falling back to source|" + PASSED_TEST
@@ -65,12 +67,14 @@ def distance(indexes: list[int], index: int) -> float:
 
 def _is_false_sign(name: str, line: str) -> bool:
     """People mention CUDA in passing. And in source code, or beside word of success, a failed build is none."""
+    if name == "opencl":
+        return re.match(_BUILT_WITH, line) is not None
     if name == "build_failed":
         return is_prose(line) or is_host_code(line) or says_success(line)
     if name == "crash":
         return (
             "LeakSanitizer" in line
-            or is_host_code(line[-40:])
+            or (is_host_code(line[-40:]) and not line.endswith("' failed."))
             or is_changelog(line)
             or re.search(PASSED_TEST, line) is not None
         )

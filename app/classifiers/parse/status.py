@@ -77,6 +77,8 @@ _ONLY_FORESEEN = (
     r"|\bif you (?:see|get|encounter|experience)|\bas expected\b|\bexpect\w* (CL_\w+),? (?:and )?got \1\b"
     f"|{PASSED_TEST}"
 )
+_OTHER_WORK = r"(?i)\b(?:socket|stratum|connect\w*|https?|ssl|tls|dns|usb|alsa|audio|sqlite)\b|_(?:qsv|vaapi|nvenc) @"
+"""Other libraries return small negative numbers too."""
 _ABOUT_DEVICES = r"(?i)clGetDevice|clCreateContext|get\w{0,4}.?devices|no devices?"
 _BARE = (
     r"(?i)(?:(?:what|is|does|err(?:or)?|code|status|failed|with|returned)[\s:=]*){0,5}"
@@ -226,6 +228,8 @@ def _read_number(code: int, line: str, away: float, above: list[str]) -> tuple[i
         return None
     if away == 0 or (code in BUILD_FAILURES and re.search(_CALL_PHRASES["clBuildProgram"], line)):
         return code, True
+    if re.search(_OTHER_WORK, line):
+        return None
     call = _described_call(line)
     if call in _KERNEL_CALLS and (mentioned or code in _KERNEL_CODES):
         return code, True

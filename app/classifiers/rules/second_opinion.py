@@ -3,10 +3,12 @@
 `scripts/train-classifier --cross-validate` shows what the probabilities here gain and cost.
 """
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from app.classifiers.parse import crashes
 from app.classifiers.parse.paste import ParsedPaste
 from app.classifiers.rules.catalog import Catalog
 from app.classifiers.rules.checks.recording import is_recorded_as_healthy
@@ -20,6 +22,8 @@ _TO_NOTICE = 0.35
 """A line with no clear word of failure counts as one if it resembles a family this much."""
 _TO_NAME_OURS, _TO_NAME_NEARBY, _TO_NAME_ANY = 0.15, 0.4, 0.6
 """What a finding needs. The less ties a failure to OpenCL, the more its wording must."""
+_ANY_PROGRAM = r"(?i)\bassert|no such file|cannot open shared object|\blinker\b"
+_OUR_SUBJECT = r"(?i)open ?cl|\bocl|\.cl\b|kernel|\bGPU|\.bc\b|llvm|clang|spir|\bICD"
 
 
 class Opinion(NamedTuple):
@@ -44,7 +48,7 @@ def second_opinion(paste: ParsedPaste, catalog: Catalog, model: Model | None = N
         if not guesses or guesses[0].probability < _TO_NOTICE or went_on(guesses[0].line, paste):
             return None
         unknown = Unknown([guesses[0].line], tentative=True)
-    named = guesses[0].probability >= needed and _may_be_named(paste)
+    named = guesses[0].probability >= needed and _may_be_named(paste) and not _lacks_subject(guesses[0], unknown, paste)
     return Opinion(unknown, guesses, needed, _hit(guesses[0], unknown, catalog) if named else None)
 
 
@@ -74,6 +78,14 @@ def _may_be_named(paste: ParsedPaste) -> bool:
     """A worker's own build gets no guess, since its family decides verdicts. Nor does a backtrace with no driver."""
     crash = paste.crash
     return not (paste.from_kernel_build or (crash is not None and crash.has_stack and not crash.frames))
+
+
+def _lacks_subject(best: Guess, unknown: Unknown, paste: ParsedPaste) -> bool:
+    """Any program can miss a file or fail an assertion. Whose it was decides, and the model reads only the wording."""
+    line = paste.lines[best.line]
+    if not unknown.tentative or not re.search(_ANY_PROGRAM, line) or re.search(_OUR_SUBJECT, line):
+        return False
+    return not any(owner.pattern.matches(line) for owner in crashes.sieve().candidates(line))
 
 
 def _hit(best: Guess, unknown: Unknown, catalog: Catalog) -> Hit:

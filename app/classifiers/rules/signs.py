@@ -52,7 +52,10 @@ def _is_a_report(index: int, paste: ParsedPaste) -> bool:
         return False
     if says_success(line) or is_only_foreseen(line) or paste.markers.belongs_to_other_api(index):
         return False
-    return not any(map(sign("recovered").matches, paste.lines[index + 1 : index + 3]))
+    following = paste.lines[index + 1 : index + 3]
+    if distance(paste.markers.opencl, index) == 0 and any(map(sign("gave_up").matches, [line, *following])):
+        return True
+    return not (sign("alternative").matches(line) or any(map(sign("recovered").matches, following)))
 
 
 def could_be_ours(index: int, paste: ParsedPaste) -> bool:
@@ -66,10 +69,13 @@ def could_be_ours(index: int, paste: ParsedPaste) -> bool:
 def is_telling(index: int, paste: ParsedPaste) -> bool:
     """Healthy logs are full of small complaints. One counts if it is an error, names OpenCL, or ends the paste."""
     line = paste.lines[index]
-    if sign("minor").matches(line) or not could_be_ours(index, paste):
+    if not could_be_ours(index, paste):
         return False
     is_last = not any(later.strip() for later in paste.lines[index + 1 : index + 4])
-    return is_last or distance(paste.markers.opencl, index) == 0 or sign("error").matches(line)
+    names_opencl = distance(paste.markers.opencl, index) == 0
+    if sign("minor").matches(line):  # Somebody who ends an excerpt with a warning about OpenCL is asking about it.
+        return names_opencl and "warn" in line.lower() and not "".join(paste.lines[index + 1 : index + 2]).strip()
+    return is_last or names_opencl or sign("error").matches(line)
 
 
 def went_on(index: int, paste: ParsedPaste) -> bool:

@@ -1,6 +1,7 @@
 """A failure that no family knows still has a deciding line and, if it is OpenCL's, an identity."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from app.classifiers.fingerprint import own_words, surroundings
 from app.classifiers.parse.markers import is_changelog, is_prose
@@ -78,6 +79,7 @@ def _of_anything(paste: ParsedPaste) -> Unknown | None:
         return None
     markers, lines = paste.markers, paste.lines
     signs = [index for index in failure_lines(paste) if is_telling(index, paste)]
+    signs = signs or list(islice(reports(paste, sign("symptom"), markers.opencl), MAX_LINES))
     if signs and went_on(signs[-1], paste):
         signs = []
     if not markers.other_api:

@@ -65,3 +65,16 @@ def test_an_unsure_finding_comes_with_other_candidates():
     diagnosis = diagnose("RuntimeError: clEnqueueNDRangeKernel")
     assert [(finding.confidence, finding.guessed) for finding in diagnosis.findings] == [("low", False)]
     assert "out-of-resources" in diagnosis.closest
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "FileNotFoundError: [Errno 2] No such file or directory: 'data/input.csv'",
+        "app: src/parser.c:41: parse: Assertion `n > 0' failed.",
+    ],
+)
+def test_the_programs_own_file_or_assertion_gets_no_guess(line, monkeypatch):
+    monkeypatch.setattr(second_opinion, "_TO_NAME_NEARBY", 0)
+    diagnosis = diagnose(f"Using OpenCL device 0\n{line}")
+    assert (diagnosis.outcome, diagnosis.findings) == ("unrecognized", [])

@@ -15,17 +15,24 @@ _HYPOTHETICAL = Pattern(
     r"|\b(?:may|might|would) (?:cause|result|lead|produce|give)\b"
     r"|^\s*--?[a-z][\w-]*(?:[ =]\S+)?\s\s"
 )
+_ALL_IS_WELL = Pattern(
+    r"\b(?:does|did) ?n[o']t exceed|\b(?:is|are) ?n[o']t (?:(?:on|in) (?:\w+ ){1,2})?(?:black|block|deny)[ -]?list"
+    r"|: OK$|\bno (?:CUDA|HIP|Metal|Vulkan) (?:devices?|GPUs?)\b.{0,30}\b(?:using|trying|back to) OpenCL"
+)
+"""A check that passed is often reported in the words of its failure."""
 _SENTENCE = (
     r"(?:After|When|Since|On|With|But|However|Also|So|It|This|That|Now|Then|Running|Trying|Hi|Hello),? "
     r"(?!(?:program|application|device|GPU|version|build) )(?:[\w'.-]+,? ){5}"
 )
 _OTHER_SUBJECT = Pattern(
     r"\b(?:CUDA|HIP|Vulkan|Metal|NVML\w*|NVAPI\w*|RTC|ADL\w*|hwmon|USB|audio|ALSA|camera|adb|Level.?Zero|VA-?API"
-    r"|NPU|MYRIAD|Direct(?:ML|X))\b"
+    r"|NPU|MYRIAD|Direct(?:ML|X))\b|(?:\b|_)(?:nvenc|nvdec|cuvid|qsv|vaapi)\b"
+    r"|\b(?:certificates?|SSL|TLS|downloaded|video capture|network adapters?|sound cards?)\b"
 )
 _ATTRIBUTE = Pattern(
     r"^(?:info|name|vendor|version|type$|prop|ext|profile|mem|param|attrib|cap[as]|temp|fan|clock|topo|lib|code|image|binar"
-    r"|kernel|queue|context|time|layer|offload|backend|delegate|accel|affinity|specified|selected|given|chosen|set$|0x|load)"
+    r"|kernel|queue|context|time|layer|offload|backend|delegate|accel|affinity|specified|selected|given|chosen|set$|0x|load"
+    r"|hang|crash|err|fault|reset)"
 )
 """A pattern's group `next` is the word after its subject. These make it another subject, as in "no device name"."""
 _OPENCL = Pattern(r"{{opencl}}")
@@ -54,7 +61,7 @@ def names_other_subject(line: str) -> bool:
 def is_reported(hit: Hit, paste: ParsedPaste) -> bool:
     """The program says that this happened, and to OpenCL. A person's account of it is kept as prose."""
     line, message = paste.lines[hit.indexes[0]], hit.message
-    if is_host_code(line) or says_success(line) or _HYPOTHETICAL.matches(line):
+    if is_host_code(line) or says_success(line) or _HYPOTHETICAL.matches(line) or _ALL_IS_WELL.matches(line):
         return mark_harmless(hit, paste)
     if _ATTRIBUTE.matches(hit.facts.pop("next", "")):
         return False

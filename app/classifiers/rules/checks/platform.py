@@ -15,7 +15,7 @@ from app.classifiers.text.patterns import Pattern
 _VENDOR_DRIVERS = ("amd-rocm", "amd-app", "nvidia", "intel-gpu")
 _STATUSES_OF_A_WORKING_DEVICE = frozenset({-4, -5, -11, -46, -54, -55, -61, -9999})
 _DEVICE_IN_USE = Pattern(
-    r"MB allocatable|\b(?:using|selected|selecting) (?:OpenCL )?device\b|\bfound [1-9]\d* (?:OpenCL )?device"
+    r"MB allocatable|\b(?:using|selected|selecting) (?:OpenCL |GPU )?device\b|\bfound [1-9]\d* (?:OpenCL )?device"
     r"|\bfound OpenCL device|OpenCL successfully initiali[sz]ed|OpenCL is available|Backend Device ID #"
     r"|\bfound device:|[1-9][\d.]* ?[kMG]?(?:H|Sol)/s|Cards available: [1-9]|tokens per second"
 )
