@@ -16,7 +16,7 @@ from worker.settings import WorkerSettings
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    parser.add_argument("--slots", type=int, default=3, metavar="N", help="jobs to do at once (default: 3)")
+    parser.add_argument("--slots", type=int, default=2, metavar="N", help="jobs to do at once (default: 2)")
     parser.add_argument(
         "--check", action="store_true", help="only check that a worker on this machine is announced; exit 1 if none is"
     )

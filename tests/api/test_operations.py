@@ -73,7 +73,8 @@ def test_logs_are_json_and_hold_no_secret_paste_or_report_id(server):
     log = eventually(lambda: last.headers["x-request-id"] in server.log() and server.log())
     for word in (secret, report["id"], report["edit_token"], "pasted_word"):
         assert word not in log
-    entries = [json.loads(line) for line in log.splitlines() if "listening on" not in line]
+    greeting = ("listening on", "its first maintainer", " token create ")
+    entries = [json.loads(line) for line in log.splitlines() if not any(words in line for words in greeting)]
     (entry,) = [entry for entry in entries if entry.get("id") == last.headers["x-request-id"]]
     assert entry.items() >= {"level": "info", "method": "GET", "route": "/issues", "status": 200}.items()
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import termios
+from functools import partial
 
 import pytest
 
@@ -17,7 +18,9 @@ from tests.support.watched import environment
 def start(*command, flags=(), **streams):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
     words = [CLTRIAGE, "run", *flags, "--", *command]
-    return subprocess.Popen(words, env=environment("pocl-3.0"), start_new_session=True, **pipes)
+    # A shell starts a background job, such as these tests may be, with SIGINT ignored.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(words, env=environment("pocl-3.0"), start_new_session=True, preexec_fn=listening, **pipes)
 
 
 def test_streams_arguments_and_the_exit_status_pass_through():

@@ -93,7 +93,7 @@ def test_markup_from_users_stays_text_on_every_page(reporter, maintainer):
     for page in pages:
         assert "blink" in page.text
         assert not page.all("blink")
-        assert len(page.all("script")) == 1
+        assert all(script.attributes.get("src", "").startswith("/static/") for script in page.all("script"))
     assert pages[0].one("#log .line").text == MARKUP
     assert reporter.open(f"/issues?q={MARKUP}").one(".search input")["value"] == MARKUP
     assert reporter.http.get(f"{report}/log.txt").headers["content-type"].startswith("text/plain")

@@ -137,7 +137,7 @@ class Runner:
         found = discover(self._settings, self._drivers)
         if not found.toolchains:
             raise SandboxError(" ".join([_NO_COMPILER, *found.skipped]))
-        chosen = [self._limited(toolchain) for toolchain in _chosen(found.toolchains, self._settings.targets)]
+        chosen = list(map(self._limited, _chosen(found.toolchains, self._settings.targets, found.skipped)))
         for toolchain in chosen:
             # The temporary folder holds every other job's scratch folder.
             if exposed := support.exposure(toolchain.spec, [*self._protected, Path(tempfile.gettempdir())]):
@@ -161,7 +161,7 @@ class Runner:
         )
 
 
-def _chosen(toolchains: list[Toolchain], wanted: tuple[str, ...]) -> list[Toolchain]:
+def _chosen(toolchains: list[Toolchain], wanted: tuple[str, ...], skipped: list[str]) -> list[Toolchain]:
     """A name that this machine lacks is passed over, so that one setting can serve different workers."""
     by_id, chosen = {found.target.id: found for found in toolchains}, {}
     for name in wanted:
@@ -169,5 +169,6 @@ def _chosen(toolchains: list[Toolchain], wanted: tuple[str, ...]) -> list[Toolch
             for target in select([found.target for found in toolchains], [name]):
                 chosen[target.id] = replace(by_id[target.listed or target.id], target=replace(target, listed=""))
     if wanted and not chosen:
-        raise SettingsError(f"CLTRIAGE_TARGETS names none of this machine's targets, which are {', '.join(by_id)}.")
+        message = f"CLTRIAGE_TARGETS names none of this machine's targets, which are {', '.join(by_id)}."
+        raise SettingsError(" ".join([message, *skipped]))
     return list(chosen.values()) or toolchains

@@ -84,7 +84,7 @@ def test_a_duplicate_costs_few_statements(any_ctx):
     statements = []
     event.listen(any_ctx.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
     send(any_ctx, collision(seed=1))
-    assert len(statements) <= 8
+    assert len(statements) <= 10  # One counts its deciding line, and on SQLite one sizes the disk's reserve.
 
 
 @pytest.mark.parametrize(

@@ -227,7 +227,7 @@ def test_a_garbled_answer_ends_the_child(sandbox, text):
 
 
 def test_a_child_dies_with_its_host(sandbox):
-    child = sandbox(limits=Limits(seconds=3))
+    child = sandbox(limits=Limits(seconds=0.5))
     started = do(child, "fork", 1)["got"]
     os.kill(child.host._process.pid, signal.SIGKILL)
     eventually(lambda: not is_running(child.pid))
