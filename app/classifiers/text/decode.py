@@ -82,7 +82,7 @@ def decode_lines(stream: io.BufferedReader, limit: int) -> Iterator[str | InputE
     A line end is more than one byte in UTF-16 and UTF-32, so the stream's first bytes decide how lines are split.
     """
     start = _detect(stream.peek(4)[:4], _WIDE)
-    wide = start.encoding if start and start.bom else None
+    wide = start.encoding if start and start.encoding in _WIDE and start.bom else None
     reader = io.TextIOWrapper(stream, wide or "latin-1", "replace")
     while line := reader.readline(limit):
         if len(line) == limit:
@@ -97,8 +97,16 @@ def decode_lines(stream: io.BufferedReader, limit: int) -> Iterator[str | InputE
 
 
 def _detect(data: bytes, encodings: list[str]) -> CharsetMatch | None:
-    # A log may quote a `charset=` or `coding:` line, which says nothing about the log itself.
-    return from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False).best()
+    # Colour codes and box drawing count as noise, and look tidier as UTF-16 or in a code page. But text without a NUL
+    # is no UTF-16, so there any noise is let pass, and valid UTF-8 wins.
+    is_narrow = b"\0" not in data and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    matches = from_bytes(
+        data,
+        cp_isolation=_NARROW if is_narrow else encodings,
+        threshold=10 if is_narrow else 0.2,
+        preemptive_behaviour=False,  # A log may quote a `charset=` line, which says nothing about the log itself.
+    )
+    return next((each for each in matches if is_narrow and each.encoding == "utf_8"), matches.best())
 
 
 def check_text(text: str, *, limit: int | None = None, what: str = "paste") -> str:

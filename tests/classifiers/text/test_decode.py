@@ -174,3 +174,16 @@ def test_any_bytes_are_refused_or_safe_to_store(data):
 
 def test_lone_surrogates_are_replaced():
     assert check_text("error \ud83d here") == "error \ufffd here"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("├── build\n│   └── blur.cl ✗ CL_INVALID_VALUE", "utf-8"),
+        ("\x1b[1;31merror:\x1b[0m \x1b[1m‘größe’\x1b[0m \x1b[32m→\x1b[0m\n" * 50, "utf-8"),
+        ("\x1b[1;31merror:\x1b[0m -11 \x1b[0m\x1b[0m\nGerät größe\n", "cp1252"),
+    ],
+    ids=["boxes", "colour", "colour in a code page"],
+)
+def test_a_terminals_decorations_do_not_change_the_encoding(text, encoding):
+    assert decode(text.encode(encoding)) == text
