@@ -1,5 +1,6 @@
 """Run the families' rules over a parsed paste."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from app.classifiers.rules.hit import Hit, status_hit
 
 NO_MATCH = "its pattern does not match"
 OTHER_SUBJECT = "it is about another kind of line"
+_WITHIN_LIMIT = re.compile(r" (?:do|does|did|is|are)(?: not|n't) (?:exceed|(?:larger|greater) than|too large)")
 _NEAR = 4
 _MAX_HITS = 100
 """For one rule. More add nothing to a finding."""
@@ -192,6 +194,8 @@ def _by_paste(rule: Rule, hit: Hit, paste: ParsedPaste) -> str | None:
     index = hit.indexes[0]
     if rule.unless and rule.unless.matches(paste.lines[index]):
         return "`unless` matches"
+    if _WITHIN_LIMIT.search(paste.lines[index]) and not hit.status and not hit.message:
+        return "the line says that a limit is kept"
     if rule.unless_paste and paste.find(rule.unless_paste):
         return "`unless_paste` matches"
     found = {}
