@@ -1,18 +1,15 @@
 """Back shows nothing private once it is gone. Playwright turns off the back-forward cache, so these turn it on."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support import needs
 from tests.support.api import build_log
-from tests.support.browser import FLAGS, paste, press, sign_in
+from tests.support.browser import chromium, paste, press, sign_in
 
 
 @pytest.fixture(scope="module")
 def browser():
-    program = needs.program("chromium", "chromium-browser", "google-chrome")
-    options = {"executable_path": program, "args": FLAGS, "ignore_default_args": ["--disable-back-forward-cache"]}
-    with sync_playwright() as playwright, playwright.chromium.launch(**options) as started:
+    with chromium(ignore_default_args=["--disable-back-forward-cache"]) as started:
         yield started
 
 
